@@ -29,20 +29,20 @@ def compare(
         list[str] | None, typer.Option(help="As for train. It may be repeated. At first, all.")
     ] = None,
     fraction: Annotated[
-        list[float] | None, typer.Option(help="The share of labels to keep. At first, 0.1.")
+        list[float] | None, typer.Option(help="The share of labels to keep: 0.1 if masked, else 1.")
     ] = None,
     seeds: Annotated[int, typer.Option(min=1, help="How often to repeat each row.")] = 3,
     backbone: Annotated[
         Literal["pulse", "bat"], typer.Option(help="Ours or the paper's.")
     ] = "pulse",
-    updates: Annotated[int, typer.Option(min=1, help="For each stage of each method.")] = 2000,
+    updates: Annotated[int, typer.Option(min=1, help="For each stage of each method.")] = 1000,
     rate_factor: Annotated[
         list[float] | None, typer.Option(help="Multiples of the learning rate to try: 0.3, 1, 3.")
     ] = None,
     mask_sequences: Annotated[
         bool, typer.Option("--mask-sequences", help="Hide labels by sequence, as the paper does.")
     ] = False,
-    recordings: Annotated[int, typer.Option(min=1, help="The simulated corpus's size.")] = 6000,
+    recordings: Annotated[int, typer.Option(min=1, help="The simulated corpus's size.")] = 3000,
     time_expansion: TimeExpansionOption = None,
 ) -> None:
     """Repeat the paper's comparison of methods. It takes hours, and the same command resumes.
@@ -61,7 +61,7 @@ def compare(
             labels=labels,
             unlabelled=unlabelled or (),
             methods=method or (),
-            fractions=fraction or (0.1,),
+            fractions=fraction or (),
             seeds=seeds,
             backbone=backbone,
             updates=updates,

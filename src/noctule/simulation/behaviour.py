@@ -11,9 +11,10 @@ def pass_calls(
     species: Species, start_s: float, end_s: float, rng: Generator, buzz_chance: float
 ) -> list[Call]:
     """Bandwidth, duration and interval move together as the bat drifts in and out of clutter."""
-    voice = Voice.draw(rng)
+    voice = Voice.draw(rng, species.variation)
     habitat = rng.beta(1.5, 1.6) * 1.25 - 0.1 if rng.random() < 0.9 else rng.uniform(0.9, 1.5)
-    tempo = np.exp(rng.normal(0, 0.13))
+    habitat += (1 - species.variation) * (0.5 - habitat)
+    tempo = np.exp(rng.normal(0, 0.13 * species.variation))
     alternation = rng.choice([0.5, 0.9, 1], p=[0.3, 0.52, 0.18])
     alternation *= rng.random() < species.alternate_share
     skipping = rng.choice([0, 0.1, 0.35])

@@ -49,8 +49,8 @@ class Voice:
     overtone_db: float
 
     @classmethod
-    def draw(cls, rng: Generator) -> "Voice":
-        z = rng.standard_normal(10).clip(-2.6, 2.6)
+    def draw(cls, rng: Generator, variation: float = 1) -> "Voice":
+        z = variation * rng.standard_normal(10).clip(-2.6, 2.6)
         return cls(
             pitch=z[0],
             end_factor=np.exp(0.065 * z[1]),

@@ -69,6 +69,8 @@ class Species:
     """The share of passes in which the alternate call is used."""
     defaulted: tuple[str, ...] = ()
     """The measurements that the table left empty, which took defaults for the genus or shape."""
+    variation: float = 1.0
+    """How widely individuals and their habitats differ. At 1 it allows for errors in the table."""
 
     @property
     def lowest_rate_hz(self) -> int:

@@ -42,6 +42,8 @@ class Take:
     timestamp: datetime
     species: tuple[Species, ...]
     duration_s: float
+    louder_db: float = 4
+    """Than the starter model's training scenes, many of whose bats would trigger no detector."""
 
     @property
     def file(self) -> str:
@@ -53,7 +55,7 @@ class Take:
                 species,
                 rng.uniform(0, 0.15) * self.duration_s,
                 rng.uniform(0.7, 1) * self.duration_s,
-                loudness_db(species, rng) + 4,
+                loudness_db(species, rng) + self.louder_db,
                 buzz_chance=0.08,
             )
             for species in self.species

@@ -20,6 +20,8 @@ from noctule.training.workspace import digest, stamps
 RATE_FACTORS = (0.3, 1.0, 3.0)
 """The learning rates to try, as multiples of the recipe's."""
 
+_CONTINUING = 0.3  # a stage that goes on from a trained classifier tries lower rates
+
 
 def compare(
     labelled: str | Path | None = None,
@@ -29,13 +31,13 @@ def compare(
     labels: str | Path | None = None,
     unlabelled: Sequence[str | Path] = (),
     methods: Sequence[str] = (),
-    fractions: Sequence[float] = (0.1,),
+    fractions: Sequence[float] = (),
     seeds: int = 3,
     backbone: Literal["pulse", "bat"] = "pulse",
-    updates: int = 2000,
+    updates: int = 1000,
     rate_factors: Sequence[float] = RATE_FACTORS,
     mask_sequences: bool = False,
-    recordings: int = 6000,
+    recordings: int = 3000,
     time_expansion: int | None = None,
     progress: Progress = quiet,
 ) -> Comparison:
@@ -43,6 +45,7 @@ def compare(
 
     Without ``labelled``, a corpus of about ``recordings`` recordings is simulated. Each stage of a
     method has ``updates`` updates. Finished runs are kept in ``out`` and never repeated.
+    ``fractions`` of the labels are used: by default 10% in the masked study, and all in the others.
     """
     if study not in list(Study) or not all(0 < fraction <= 1 for fraction in fractions):
         raise NoctuleError(f"The study is one of {', '.join(Study)}, and fractions lie in (0, 1].")
@@ -93,8 +96,6 @@ def _picked_rates(bench: Bench, row: Row, factors: Sequence[float]) -> tuple[flo
     if parent:
         earlier = Row(row.family, row.recipe.changed(method=parent), row.fraction)
         before = _picked_rates(bench, earlier, factors)
-    choices = [
-        before + (row.recipe.learning_rate * factor,) * (len(stages) - len(before))
-        for factor in factors
-    ]
+    middle = row.recipe.learning_rate * (_CONTINUING if parent else 1)
+    choices = [before + (middle * factor,) * (len(stages) - len(before)) for factor in factors]
     return max(choices, key=lambda rates: bench.run(row, 0, rates)["validation"]["species_f1"])

@@ -1,6 +1,7 @@
 """Simulated corpora of the shape of the paper's two, which are not public."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import datetime, timedelta
 from pathlib import Path
 
@@ -15,7 +16,8 @@ from noctule.simulation.takes import TRUTH, Station, Take, write_takes
 from noctule.taxonomy import NOISE
 from noctule.training.importing import BAT_SPECIES
 
-_DURATION_S = 1.2
+_DURATION_S = 2.0
+_LOUDER_DB = 14  # people keep their clearer recordings
 _GROUP = 3  # recordings from one night at one site
 _SEED = 2027
 
@@ -46,7 +48,7 @@ def european_corpus(folder: Path, recordings: int, progress: Progress) -> Path:
     """Like Skiba: the paper's 18 species, imbalanced, from six recorders at many sites."""
     if not (folder / TRUTH).exists():
         rng = np.random.default_rng(_SEED)
-        fauna = [each for each in read_species("europe") if each.name in BAT_SPECIES]
+        fauna = [each for each in _fauna("europe", 0.4) if each.name in BAT_SPECIES]
         recorders = [Recorder.draw(rng, rate) for rate in (256_000, 384_000) * 3]
         shares = np.array([each.commonness for each in fauna])
         casts = _casts([(each,) for each in fauna], shares, recordings, rng)
@@ -55,27 +57,32 @@ def european_corpus(folder: Path, recordings: int, progress: Progress) -> Path:
 
 
 def african_corpus(folder: Path, recordings: int, progress: Progress) -> tuple[Path, Path]:
-    """Like UFS: labels for 9 species and noise, and an archive from another recorder.
+    """Like UFS: labels for 9 species and noise, and a larger archive, from three recorders.
 
     Of the archive, 20% is noise and 20% is eight species that have no labels.
     """
     if not (folder / TRUTH).exists():
         rng = np.random.default_rng(_SEED + 1)
-        fauna = {each.name: (each,) for each in read_species("southern-africa")}
+        fauna = {each.name: (each,) for each in _fauna("southern-africa", 0.7)}
         known = [fauna[name] for name in _LABELLED_AFRICANS]
         unknown = [fauna[name] for name in _UNLABELLED_AFRICANS]
         shares = np.geomspace(4, 1, len(known))[rng.permutation(len(known))]
         shares *= 0.6 / shares.sum()
-        ours, theirs = (Recorder.draw(rng, 256_000) for _ in range(2))
+        recorders = [Recorder.draw(rng, 256_000) for _ in range(3)]
         casts = _casts([*known, ()], np.append(shares, 0.08), recordings // 3, rng)
-        takes = _takes(casts, [ours], rng, labelled=True)
+        takes = _takes(casts, recorders, rng, labelled=True)
         shares = np.concatenate([shares, [0.2], np.full(len(unknown), 0.2 / len(unknown))])
         casts = _casts([*known, (), *unknown], shares, recordings - recordings // 3, rng)
-        write_takes(takes + _takes(casts, [theirs], rng, labelled=False), folder, _SEED, progress)
+        write_takes(takes + _takes(casts, recorders, rng, labelled=False), folder, _SEED, progress)
     return folder / "labelled", folder / "archive"
 
 
 Cast = tuple[Species, ...]
+
+
+def _fauna(region: str, variation: float) -> list[Species]:
+    """``variation`` is set so that full supervision scores about 80 macro-F1, as on Skiba."""
+    return [replace(each, variation=variation) for each in read_species(region)]
 
 
 def _casts(choices: Sequence[Cast], shares: np.ndarray, count: int, rng: Generator) -> list[Cast]:
@@ -96,5 +103,5 @@ def _takes(
         name = cast[0].name.replace(" ", "_") if cast else NOISE.name
         timestamp = datetime(2015, 1, 1, 22) + timedelta(days=night, minutes=turn)
         folder = f"labelled/{name}" if labelled else "archive"
-        takes.append(Take(folder, station, timestamp, cast, _DURATION_S))
+        takes.append(Take(folder, station, timestamp, cast, _DURATION_S, _LOUDER_DB))
     return takes

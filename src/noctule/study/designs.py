@@ -7,12 +7,14 @@ from enum import StrEnum
 from noctule.training.methods import METHODS, stages_of
 from noctule.training.recipe import Recipe, load_recipe
 
+_OPTIMISER = {"optimiser", "learning_rate", "weight_decay", "batch_size"}
+
 
 class Study(StrEnum):
     MASKED = "masked"
     """The paper's Table 2: most labels are hidden, and those recordings are the archive."""
     FIELD = "field"
-    """Its Table 3: every label, and a separate archive that holds noise and other species."""
+    """Its Table 3: a separate archive that holds noise and other species."""
     SMOOTHING = "smoothing"
     """Its Figure 2: every label, with and without each kind of smoothing."""
 
@@ -32,9 +34,14 @@ class Row:
 def rows_of(
     study: Study, methods: Sequence[str], fractions: Sequence[float], backbone: str, updates: int
 ) -> list[Row]:
-    """The paper's methods run under its recipe, without smoothing; ours runs under the default."""
+    """The paper's methods run under its recipe, without smoothing; ours runs under the default.
+
+    On the pulse backbone both take that backbone's optimiser, as the paper's SGD trains it badly.
+    """
     shared = {"backbone": backbone, "updates": updates, "epochs": 8, "start": "scratch"}
-    paper = load_recipe("paper").changed(**shared, method="supervised")
+    default = load_recipe("default")
+    optimiser = default.model_dump(include=_OPTIMISER) if backbone == "pulse" else {}
+    paper = load_recipe("paper").changed(**shared, **optimiser, method="supervised")
     if study == Study.SMOOTHING:
         beta, alpha = paper.genus_smoothing, paper.uniform_smoothing
         kinds = {"hard": (0, 0), "uniform": (0, alpha), "genus": (beta, 0), "both": (beta, alpha)}
@@ -45,7 +52,7 @@ def rows_of(
     on_bat = {"seek_calls": False, "optimiser": "adamw"} if backbone == "bat" else {}
     families = {
         "paper recipe": paper.changed(genus_smoothing=0, uniform_smoothing=0),
-        "default recipe": load_recipe("default").changed(**shared, **on_bat),
+        "default recipe": default.changed(**shared, **on_bat),
     }
     if not methods:
         field = ("byol", "fixmatch", "pseudo-label", "self-training")
@@ -59,7 +66,7 @@ def rows_of(
         if own or (not ours and "supervised" in methods):
             supervised = recipe.changed(method="supervised")
             rows += [Row(family, supervised, 1)]
-            for fraction in fractions if study == Study.MASKED else (1,):
+            for fraction in fractions or (0.1 if study == Study.MASKED else 1.0,):
                 rows += [Row(family, supervised, fraction)] * (fraction < 1)
                 rows += [Row(family, recipe.changed(method=method), fraction) for method in own]
     return rows

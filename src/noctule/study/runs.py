@@ -18,7 +18,7 @@ from noctule.tables.labelled import Labelled
 from noctule.training import targets
 from noctule.training.corpus import Corpus
 from noctule.training.hardware import best_device
-from noctule.training.loop import Course, fit
+from noctule.training.loop import Course, Diverged, fit_stages
 from noctule.training.methods import stages_of
 from noctule.training.metrics import sequence_scores
 from noctule.training.origins import first_network
@@ -43,7 +43,7 @@ class Bench:
 
     def run(self, row: Row, seed: int, rates: Sequence[float]) -> Outcome:
         """Train with one learning rate for each stage, or recall having done so."""
-        path = self.folder / f"{digest(row.recipe, row.fraction, seed, rates)}.json"
+        path = self.folder / f"{digest(row.recipe, float(row.fraction), seed, rates)}.json"
         if not path.exists():
             outcome = self._train(row, seed, rates)
             with replacing(path) as partial:
@@ -70,18 +70,12 @@ class Bench:
             raise NoctuleError(f"{row.title}: nothing is left unlabelled. Lower the fraction.")
 
         network = first_network(self.card, None, seed).to(best_device())
-        for done, (stage, rate) in enumerate(zip(stages, rates, strict=True), 1):
-            # Methods that begin alike find each other's checkpoints.
-            recipe = row.recipe.changed(method="supervised", learning_rate=rate)
-            so_far = [earlier.name for earlier in stages[:done]], rates[:done]
-            course = Course(recipe, taxa, corpora, self.folder, seed, self.progress)
-            try:
-                fit(
-                    network, stage, course, digest(recipe, row.fraction, seed, so_far), tuning=False
-                )
-            except NoctuleError:  # it diverged, which rules this rate out
-                network = first_network(self.card, None, seed).to(best_device())
-                break
+        shared = digest(row.recipe.changed(method="supervised"), float(row.fraction), seed)
+        course = Course(row.recipe, taxa, corpora, self.folder / shared, seed, self.progress)
+        try:
+            fit_stages(network, stages, course, rates, tuning=False)
+        except Diverged:  # which rules these rates out
+            network = first_network(self.card, None, seed).to(best_device())
         outcome = {}
         for name, part in (("validation", 1), ("test", 2)):
             scores = sequence_scores(network, plain[parts[plain.index["recording"]] == part])

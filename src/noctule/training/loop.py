@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import repeat
 from pathlib import Path
 
 import numpy as np
@@ -22,6 +23,10 @@ from noctule.training.terms import Simulated, Stage, Supervised, Term
 
 _WARM_UP = 0.04
 _MUON_LAYERS = ("network.convolutions", "network.project", "network.layers")
+
+
+class Diverged(NoctuleError):
+    pass
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,18 +92,27 @@ def fit(network: Network, stage: Stage, course: Course, name: str, *, tuning: bo
                 own.after_update(network)
             course.progress(f"Learning: {stage.name}", number + 1, total)
         if not all(parameter.isfinite().all() for parameter in network.parameters()):
-            raise NoctuleError("Training diverged. Lower learning_rate in the recipe.")
+            raise Diverged("Training diverged. Lower learning_rate in the recipe.")
         state = [epoch + 1, learner.state_dict(), [each.state_dict() for each in optimisers]]
         with replacing(checkpoint) as partial:
             torch.save(state, partial)
     network.eval()
 
 
-def fit_stages(network: Network, stages: Sequence[Stage], course: Course, *, tuning: bool) -> None:
-    """Methods that begin with the same stages share those checkpoints."""
-    for done, stage in enumerate(stages):
-        name = "+".join(earlier.name for earlier in stages[: done + 1])
-        fit(network, stage, course, name, tuning=tuning)
+def fit_stages(
+    network: Network,
+    stages: Sequence[Stage],
+    course: Course,
+    rates: Sequence[float] = (),
+    *,
+    tuning: bool,
+) -> None:
+    """``rates`` gives each stage its own learning rate. Like beginnings share checkpoints."""
+    name = ""
+    for stage, rate in zip(stages, rates or repeat(course.recipe.learning_rate), strict=False):
+        name += f"{stage.name}-{rate:g}+"
+        own = replace(course, recipe=course.recipe.changed(learning_rate=rate))
+        fit(network, stage, own, name, tuning=tuning)
 
 
 def _resume(checkpoint: Path, learner: nn.Module, optimisers: Sequence[optim.Optimizer]) -> int:
