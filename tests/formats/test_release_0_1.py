@@ -1,0 +1,143 @@
+"""What release 0.1 stored, in model format 1 and results format 1, must open in every later one.
+
+``make_sample.py`` says what the sample holds. Never remake it to make these tests pass.
+"""
+
+import csv
+import json
+import zipfile
+from datetime import UTC
+from pathlib import Path
+
+import numpy as np
+import pytest
+from support.scenes import BARBASTELLE, COMMON, brief
+
+import noctule
+from noctule.audio import Position
+from noctule.survey.store import write_tables
+from noctule.survey.store.tables import CALL_COLUMNS, call_rows
+from noctule.tables.sheets import write_csv
+
+SOPRANO = "Pipistrellus pygmaeus"
+FILES = ("pond/a.wav", "pond/b.wav", "wood/quiet.wav", "wood/é.wav")
+
+
+@pytest.fixture
+def sample(tmp_path):
+    with zipfile.ZipFile(Path(__file__).parent / "samples/release-0.1.zip") as archive:
+        archive.extractall(tmp_path)
+    return tmp_path
+
+
+def vectors(sample):
+    return json.loads((sample / "vectors.json").read_text("utf-8"))
+
+
+def rows(path):
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def kept(now, before):
+    """``now``, without the fields that were added after ``before``."""
+    if isinstance(before, dict):
+        return {key: kept(now[key], value) for key, value in before.items()}
+    if isinstance(before, list):
+        return [kept(*pair) for pair in zip(now, before, strict=True)]
+    return now
+
+
+def history(survey):
+    files = {result.id: result.file for result in survey.results()}
+    return [
+        (files[each.recording], each.decision, each.labels, each.reviewer, each.note, each.queue)
+        for each in survey.reviews(superseded=True)
+    ]
+
+
+def test_the_models_card_opens_whole(sample):
+    with zipfile.ZipFile(sample / "sample.noctule") as archive:
+        stored = json.loads(archive.read("card.json"))
+    assert stored.pop("format_version") == 1
+    card = noctule.load_model(sample / "sample.noctule").card
+    assert kept(card.model_dump(mode="json"), stored) == stored
+    shown = " ".join(noctule.model_show(sample / "sample.noctule").split())
+    for text in (BARBASTELLE, COMMON, "europe", stored["training"], *stored["findings"]):
+        assert text in shown
+
+
+def test_the_model_gives_the_answers_that_it_gave(sample):
+    model = noctule.load_model(sample / "sample.noctule")
+    answers = [model.identify(sample / "survey" / file) for file in FILES]
+    assert [answer.label for answer in answers] == [COMMON, BARBASTELLE, "Noise", COMMON]
+    assert answers[0].confidence == pytest.approx(0.968, abs=0.005)
+    assert answers[0].calls["time_s"] == pytest.approx([0.051, 0.183], abs=0.002)
+    then = vectors(sample)
+    np.testing.assert_allclose([each.scores for each in answers], then["scores"], atol=0.005)
+    np.testing.assert_allclose([each.embedding for each in answers], then["embeddings"], atol=0.005)
+
+
+def test_training_carries_on_from_the_model(sample):
+    old = noctule.load_model(sample / "sample.noctule")
+    options = {"start": sample / "sample.noctule", "recipe": brief(), "out": sample / "next"}
+    noctule.train(sample / "results", **options)
+    new = noctule.load_model(sample / "next")
+    assert set(new.species) == {BARBASTELLE, COMMON, SOPRANO}
+    assert new.card.call_table == old.card.call_table
+    # Four updates move the network only a little way from the weights that it was given.
+    answer = new.identify(sample / "survey/pond/b.wav")
+    assert answer.top_species == BARBASTELLE
+    assert 0.8 < answer.embedding @ vectors(sample)["embeddings"][1] < 0.9999
+
+
+def test_the_results_give_the_tables_that_they_gave(sample):
+    tables = [sample / name for name in ("results/files.csv", "results/failures.csv", "calls.csv")]
+    before = [rows(table) for table in tables]
+    assert [len(table) for table in before] == [4, 1, 9]
+    for table in tables:
+        table.unlink()
+    survey = noctule.Survey(sample / "results")
+    write_tables(survey)
+    write_csv(sample / "calls.csv", CALL_COLUMNS, call_rows(survey))
+    assert kept([rows(table) for table in tables], before) == before
+
+
+def test_what_no_table_shows_opens_too(sample):
+    survey = noctule.Survey(sample / "results")
+    common, barbastelle, _, expanded = results = list(survey.results())
+    ids, then = [result.id for result in results], vectors(sample)
+    np.testing.assert_allclose(survey.scores(ids), then["scores"], atol=1e-5)
+    np.testing.assert_allclose(survey.embeddings(ids), then["embeddings"], atol=1e-5)
+    assert survey.model().taxa == (BARBASTELLE, COMMON, "Unknown bat", "Noise")
+    assert set(survey.sequences(common.id)["taxon"]) == {1}
+    assert (common.position, common.serial) == (Position(51.5, -0.1), "S1")
+    assert common.local_time.isoformat() == "2025-06-01T23:30:00+01:00"
+    assert (barbastelle.channels, expanded.position) == (2, Position(48.4, 2.7))
+    assert (expanded.time_expansion, survey.audio(expanded).sample_rate_hz) == (10, 192_000)
+    settings = survey.settings()
+    assert (settings.zone, settings.pass_gap_s, settings.finished) == ("Europe/London", 2, True)
+    assert [row.site for row in survey.deployments()] == ["Mill pond", "Forêt"]
+
+
+def test_the_reviews_keep_their_history(sample):
+    survey = noctule.Survey(sample / "results")
+    assert history(survey) == [
+        ("pond/b.wav", 1, (BARBASTELLE,), "AB", "", "audit"),
+        ("wood/é.wav", 1, (COMMON,), "AB", "", "audit"),
+        ("wood/é.wav", 2, (SOPRANO, "Myotis"), "CD", "Près de l'eau", ""),
+    ]
+    last = survey.reviews()[-1]
+    assert (last.model, last.model_label) == (survey.model().digest, COMMON)
+    assert (last.model_confidence, last.time.tzinfo) == (pytest.approx(0.995, abs=0.001), UTC)
+    # A third decision was undone before the sample was kept, so this takes back the second.
+    assert survey.undo() == [last.recording]
+    assert survey.result(last.recording).review.reviewer == "AB"
+
+
+def test_the_reviews_survive_a_run_with_another_model(sample):
+    before = history(noctule.Survey(sample / "results"))
+    done = noctule.classify(sample / "survey", sample / "results")
+    assert (done.classified, done.survey.count(), len(done.survey.models())) == (4, 4, 2)
+    assert history(done.survey) == before
+    assert "Forêt" in noctule.report(sample / "results").page.read_text("utf-8")
