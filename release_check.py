@@ -1,0 +1,112 @@
+"""Check the last commit as users will get it: ``python release_check.py [oldest] [newest]``.
+
+"oldest" installs a built wheel with every dependency at its lower bound, and "newest" installs from
+a git URL with the latest of each. Both start from an empty environment outside the project, and
+both take the PyTorch of ``run.py``. Use Python 3.11: later ones lack wheels for the lower bounds.
+"""
+
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+import tomllib
+import urllib.request
+import venv
+from pathlib import Path
+
+from run import ROOT, TOOLS, TORCH
+
+AGES = ("oldest", "newest")
+TESTS = (  # between them, these use every dependency
+    "tests/test_docs.py",
+    "tests/formats",
+    "tests/audio/test_reading.py",
+    "tests/reporting/test_sun.py",
+    "tests/reviewing/test_media.py",
+    "tests/reviewing/test_queues.py",
+    "tests/reviewing/test_safety.py",
+    "tests/survey/test_exports.py",
+    "tests/tables/test_deployments.py",
+    "tests/tables/test_sheets.py",
+)
+NO_TORCH = "import importlib.util as u; assert not u.find_spec('torch'), 'PyTorch was installed'"
+SIMULATE = "simulate --out made --species uk --labelled 0 --unlabelled 0 --per-night 10"
+
+
+def run(folder: Path, *command: str | Path) -> None:
+    print("$", *command, flush=True)
+    if subprocess.call(command, cwd=folder):
+        sys.exit(f"The command above failed in {folder}.")
+
+
+def lower_bounds(source: Path) -> str:
+    """A constraints file that holds each dependency but PyTorch at its oldest allowed version."""
+    project = tomllib.loads((source / "pyproject.toml").read_text("utf-8"))["project"]
+    extras = project["optional-dependencies"]
+    pins = {}
+    for wanted in (*project["dependencies"], *extras["train"], *extras["cluster"]):
+        bound = re.match(r"([\w.-]+)(?:\[.*\])?>=([\w.]+)", wanted)
+        if not bound:
+            sys.exit(f"{wanted} has no lower bound in pyproject.toml.")
+        pins[bound[1]] = bound[2]
+    return "".join(f"{name}=={version}\n" for name, version in pins.items() if name != "torch")
+
+
+def check_review(folder: Path, noctule: Path) -> None:
+    command = [noctule, "review", "results", "--no-browser", "--port", "0"]
+    print("$", *command, flush=True)
+    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            address = re.search(r"http://\S+", server.stdout.readline())
+            if not address:
+                sys.exit(f"The review app did not start in {folder}.")
+            for page in ("", "js/main.js", "api/survey", "api/recordings/1"):
+                direct.open(address[0] + page, timeout=60).close()  # an error status raises
+        finally:
+            server.terminate()
+
+
+def check(age: str, folder: Path) -> None:
+    source, home = folder / "source", folder / "env"
+    python, noctule = home / TOOLS.name / "python", home / TOOLS.name / "noctule"
+    run(folder, "git", "clone", "--quiet", ROOT, source)
+    venv.create(home, with_pip=True)
+    pip = (python, "-m", "pip", "--quiet")
+    install = [*pip, "install", "--no-compile"]
+    if age == "oldest":
+        (folder / "pins.txt").write_text(lower_bounds(source), "utf-8")
+        install += ["--constraint", "pins.txt"]
+        run(folder, *pip, "wheel", "--no-deps", source)
+        url = next(folder.glob("*.whl")).as_uri()
+    else:
+        url = f"git+{source.as_uri()}"
+
+    run(folder, *install, f"noctule @ {url}")
+    run(folder, python, "-c", NO_TORCH)
+    run(folder, noctule, *SIMULATE.split())
+    run(folder, noctule, "classify", "made/nights", "--out", "results")
+    check_review(folder, noctule)
+    run(folder, noctule, "report", "results")
+
+    run(folder, *install, TORCH, f"noctule[train] @ {url}")
+    run(folder, python, "-c", "import noctule; noctule.demo('demo', size=0.1)")
+
+    # The test tools come last, so that they cannot stand in for a dependency that we forgot.
+    run(folder, *install, f"noctule[dev] @ {url}")
+    run(source, python, "-m", "pytest", "--quiet", *TESTS)
+
+
+def main(ages: list[str]) -> None:
+    if set(ages) - set(AGES):
+        sys.exit(__doc__)
+    for age in ages or AGES:
+        folder = Path(tempfile.mkdtemp(prefix=f"noctule-{age}-"))
+        check(age, folder)
+        shutil.rmtree(folder, ignore_errors=True)
+        print(f"The {age} dependencies passed.", flush=True)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
