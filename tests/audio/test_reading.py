@@ -67,6 +67,12 @@ def test_16_bit_counts_saved_as_floats_are_not_clipped(tmp_path):
     assert_array_equal(describe(save(tmp_path / "a.wav", contents)).read()[:, 0], SOUND / 32768)
 
 
+def test_counts_padded_with_silence_are_not_clipped_either(tmp_path):
+    padded = np.r_[SOUND, np.zeros(3 * len(SOUND))].astype("<f4")
+    contents = riff(fmt(bits=32, encoding=3), chunk(b"data", padded.tobytes()))
+    assert_array_equal(describe(save(tmp_path / "a.wav", contents)).read()[:, 0], padded / 32768)
+
+
 @pytest.mark.parametrize(
     "contents",
     [

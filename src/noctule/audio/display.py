@@ -8,7 +8,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from noctule.audio import Recording
+from noctule.audio import Recording, as_float
 
 SILENCE_DB = -140.0
 _WINDOW_S = 0.001  # short enough for a Myotis sweep, long enough to read a peak to 1 kHz
@@ -99,8 +99,5 @@ def _read(recording: Recording, start: int, stop: int, channel: int) -> NDArray[
     samples = np.zeros(stop - start, np.float32)
     first, last = max(start, 0), min(stop, recording.frames)
     if first < last:
-        stored = recording.read(first, last)[:, channel]
-        samples[first - start : first - start + len(stored)] = stored
-        if stored.dtype == np.int16:
-            samples /= 32768
+        samples[first - start : last - start] = as_float(recording.read(first, last)[:, channel])
     return samples

@@ -95,7 +95,7 @@ def blaming(path: Path) -> Iterator[None]:
         ) from error
 
 
-def describe(path: Path, time_expansion: int | None = None) -> Recording:
+def describe(path: str | Path, time_expansion: int | None = None) -> Recording:
     """What a file's headers, name and companion file say of it, at any sample rate.
 
     ``time_expansion`` overrides the file's own factor, unless the file is plainly in real time.
@@ -135,8 +135,11 @@ def describe(path: Path, time_expansion: int | None = None) -> Recording:
     )
 
 
-def open_recording(path: Path, time_expansion: int | None = None) -> Recording:
-    """Describe a file, and refuse it unless its true rate suits bat calls."""
+def open_recording(path: str | Path, time_expansion: int | None = None) -> Recording:
+    """Describe a file, and refuse it unless its true rate suits bat calls.
+
+    ``time_expansion`` is the factor by which it was slowed, if the file does not say.
+    """
     recording = describe(path, time_expansion)
     require_bat_rate(recording)
     return recording

@@ -15,7 +15,7 @@ MAX_CHUNKS = 1000
 MAX_METADATA_BYTES = 4 << 20
 SIZE_IN_DS64 = 0xFFFFFFFF
 
-_HEAD_BYTES = 4096
+_BLOCK_BYTES = 4096
 _TAIL_BYTES = 1 << 16
 _SLACK_BYTES = 512  # Less than this after the audio is padding or a tag, not more audio.
 _NAME = re.compile(rb"[!-~][ -~]{3}")
@@ -31,13 +31,14 @@ class Chunk(NamedTuple):
 
 
 class Riff:
-    """An open file, the start of which is read only once."""
+    """An open file, read a block at a time: usually one at its start and one after the audio."""
 
     def __init__(self, file: FileIO, size: int) -> None:
         self.size = size
-        self.head = file.read(_HEAD_BYTES)
+        self.head = file.read(_BLOCK_BYTES)
         self.warnings: list[str] = []
         self._file = file
+        self._block, self._block_offset = b"", 0
 
     @property
     def is_wav(self) -> bool:
@@ -46,8 +47,12 @@ class Riff:
     def at(self, offset: int, count: int) -> bytes:
         if offset + count <= len(self.head):
             return self.head[offset : offset + count]
-        self._file.seek(offset)
-        return self._file.read(count)
+        start = offset - self._block_offset
+        if not 0 <= start <= len(self._block) - count:
+            self._file.seek(offset)
+            self._block = self._file.read(max(count, _BLOCK_BYTES))
+            self._block_offset, start = offset, 0
+        return self._block[start : start + count]
 
     def contents(self, chunk: Chunk) -> bytes:
         """The bytes of a chunk of metadata."""
@@ -67,8 +72,10 @@ class Riff:
             if chunk.name == b"data" and not audio_seen:
                 audio_seen = True
                 chunk = self._audio(chunk, found)
-            found.append(chunk._replace(size=min(chunk.size, self.size - chunk.offset)))
             end = chunk.offset + chunk.size
+            found.append(
+                chunk._replace(size=self.size - chunk.offset) if end > self.size else chunk
+            )
             chunk = self._chunk_after(chunk) or self._resume(
                 end if audio_seen else chunk.offset, audio_seen
             )
@@ -114,24 +121,24 @@ class Riff:
                 "It is shorter than its header says, as after a flat battery or an interrupted "
                 "copy. The audio that is there is used; copy it again if the card has more."
             )
-        elif end < self.size and self._audio_goes_on(data):
+        elif end == self.size or self._chunk_after(data):
+            return data
+        elif self._audio_goes_on(data):
             self.warnings.append(
                 "It holds more audio than its header says, as after a flat battery. "
                 "All of it is used; nothing need be done."
             )
-        elif end == self.size or self._chunk_after(data) or self._end_of_audio(data.offset) >= end:
+        elif self._end_of_audio(data.offset) >= end:
             return data
         return data._replace(size=self._end_of_audio(data.offset) - data.offset)
 
     def _audio_goes_on(self, data: Chunk) -> bool:
-        if self._chunk_after(data):
-            return False
         if data.size == 0:
             return True
         end = data.offset + data.size
         if self._end_of_audio(end) - end < _SLACK_BYTES:
             return False
-        following = self.at(end, _HEAD_BYTES)
+        following = self.at(end, _BLOCK_BYTES)
         return not following.startswith(_TAGS) and bool(following.strip(b"\0\xff"))
 
     def _end_of_audio(self, earliest: int) -> int:

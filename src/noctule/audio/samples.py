@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 MIN_RATE_HZ = 96_000
 MAX_RATE_HZ = 1_000_000
+INT16_SCALE = 32768
 
 Samples = NDArray[Any]
 """Shaped (frames, channels): int16 from a 16-bit file, otherwise float32 between -1 and 1."""
@@ -28,11 +29,11 @@ class Storage(Protocol):
 
 def as_float(samples: Samples) -> NDArray[np.float32]:
     """Samples between -1 and 1."""
-    return samples * np.float32(1 / 32768) if samples.dtype == np.int16 else samples
+    return samples * np.float32(1 / INT16_SCALE) if samples.dtype == np.int16 else samples
 
 
 def as_int16(samples: Samples) -> NDArray[np.int16]:
     """Samples at 16 bits; the exact inverse of `as_float`."""
     if samples.dtype == np.int16:
         return samples
-    return np.rint(samples * 32768).clip(-32768, 32767).astype(np.int16)
+    return np.rint(samples * INT16_SCALE).clip(-INT16_SCALE, INT16_SCALE - 1).astype(np.int16)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from noctule.audio.samples import DamagedError, Samples
+from noctule.audio.samples import INT16_SCALE, DamagedError, Samples
 
 MAX_CHANNELS = 64
 INTEGER, FLOAT = 1, 3
@@ -59,9 +59,13 @@ class Pcm:
 
     def with_scale_found(self, path: Path, frames: int) -> "Pcm":
         """Scripts often save 16-bit counts as floats, which clipping at 1 would destroy."""
-        counts = replace(self, full_scale=32768.0)
-        middle = counts.read(path, frames // 2, min(frames, frames // 2 + 1024))
-        return counts if np.abs(middle).mean() * 32768 > 2 else self
+        counts = replace(self, full_scale=INT16_SCALE)
+        for sixteenth in (8, *range(16)):  # The middle, unless the sound was padded with silence.
+            start = frames * sixteenth // 16
+            look = counts.read(path, start, min(frames, start + 1024))
+            if look.any():
+                return counts if np.abs(look).mean() * INT16_SCALE > 2 else self
+        return self
 
 
 def parse_format(fmt: bytes, audio_offset: int) -> tuple[int, Pcm]:

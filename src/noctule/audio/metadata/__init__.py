@@ -1,7 +1,6 @@
 """What detectors and other programs write about a recording, one module for each format."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from datetime import datetime, timedelta
 from pathlib import Path
 
@@ -29,37 +28,29 @@ def gather(path: Path, chunks: Mapping[bytes, bytes], header_rate_hz: int) -> Me
     if len(sources) == 1:
         return sources[0]
 
-    model = next((source.model for source in sources if source.model), None)
-    said = Metadata(
-        time_expansion=_time_expansion(sources, header_rate_hz),
+    said = sources[0]
+    for source in sources[1:]:
+        said = Metadata._make([ours or theirs for ours, theirs in zip(said, source, strict=True)])
+    said = said._replace(
+        time_expansion=said.time_expansion or _implied_expansion(sources, header_rate_hz),
         timestamp=_timestamp([source.timestamp for source in sources if source.timestamp]),
-        position=next((source.position for source in sources if source.position), None),
-        model=model,
-        serial=next((source.serial for source in sources if source.serial), None),
-        manual_ids=next((source.manual_ids for source in sources if source.manual_ids), ()),
-        auto_ids=next((source.auto_ids for source in sources if source.auto_ids), ()),
-        is_real_time=any(_is_real_time(source, header_rate_hz) for source in sources),
-        is_triggered=any(source.is_triggered for source in sources),
+        is_real_time=said.is_real_time or _is_vouched_for(sources, header_rate_hz),
         warnings=tuple(warning for source in sources for warning in source.warnings),
     )
-    if sources[0].is_our_copy:
-        return replace(said, manual_ids=sources[0].manual_ids)
-    if model and model.casefold().replace(" ", "").startswith(("echometer", "emt")):
+    if said.is_our_copy:
+        return said._replace(manual_ids=sources[0].manual_ids)
+    if said.model and said.model.casefold().replace(" ", "").startswith(("echometer", "emt")):
         return _without_copied_id(said, sources, path.name)
     return said
 
 
-def _is_real_time(source: Metadata, header_rate_hz: int) -> bool:
-    """Also true where a named detector vouches for a header rate that is ultrasonic already."""
-    vouched = source.model and source.true_rate_hz == header_rate_hz >= MIN_RATE_HZ
-    return source.is_real_time or bool(vouched)
+def _is_vouched_for(sources: list[Metadata], header_rate_hz: int) -> bool:
+    """Whether a named detector confirms a header rate that is ultrasonic already."""
+    return any(s.model and s.true_rate_hz == header_rate_hz >= MIN_RATE_HZ for s in sources)
 
 
-def _time_expansion(sources: list[Metadata], header_rate_hz: int) -> int | None:
-    """A stated factor, else a stated true rate that is a whole multiple of the header's."""
-    for source in sources:
-        if source.time_expansion:
-            return source.time_expansion
+def _implied_expansion(sources: list[Metadata], header_rate_hz: int) -> int | None:
+    """From a stated true rate that is a whole multiple of the header's."""
     for source in sources:
         factor = round((source.true_rate_hz or 0) / header_rate_hz)
         if factor > 1 and abs(factor * header_rate_hz - (source.true_rate_hz or 0)) < factor:
@@ -80,9 +71,9 @@ def _timestamp(stamps: list[datetime]) -> datetime | None:
 def _without_copied_id(said: Metadata, sources: list[Metadata], name: str) -> Metadata:
     """Echo Meter's app fills Manual ID with its own guess, so a match does not show review."""
     guesses = [source.auto_ids for source in sources if source.auto_ids]
-    if not guesses and not any(source.is_edited for source in sources):
+    if not guesses and not said.is_edited:
         guesses = [names.echo_meter_id(name)]
-        said = replace(said, auto_ids=guesses[0])
+        said = said._replace(auto_ids=guesses[0])
 
     def plain(ids: tuple[str, ...]) -> set[str]:
         return {text.casefold().replace(" ", "") for text in ids}
@@ -93,4 +84,4 @@ def _without_copied_id(said: Metadata, sources: list[Metadata], name: str) -> Me
         "Its manual ID only repeats the automatic one, as the Echo Meter app fills it in, so it "
         "is not taken as a label. If you checked it, give the label by folder or in a table."
     )
-    return replace(said, manual_ids=(), warnings=(*said.warnings, warning))
+    return said._replace(manual_ids=(), warnings=(*said.warnings, warning))

@@ -17,8 +17,9 @@ _GPS_OFFSET = re.compile(r"([+-]\d\d?)h", re.ASCII)
 def read_beside(recording: Path) -> Metadata | None:
     stem = str(recording).removesuffix(recording.suffix)
     for name in (f"{stem}.xml", f"{stem}.XML"):
-        if os.path.isfile(name):  # noqa: PTH113 (a Path costs more than the look-up, for every file)
-            return _read_file(Path(name))
+        # Nearly every recording has none, and `access` says so without the cost of an exception.
+        if os.access(name, os.F_OK) and (path := Path(name)).is_file():
+            return _read_file(path)
     return None
 
 

@@ -6,6 +6,8 @@ A value that cannot be understood is None: one bad field never costs a file its 
 import re
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta, timezone
+from functools import lru_cache
+from typing import NamedTuple
 
 MAX_TEXT = 200
 
@@ -26,8 +28,9 @@ class Position:
     longitude: float
 
 
-@dataclass(frozen=True, slots=True)
-class Metadata:
+class Metadata(NamedTuple):
+    """What one source says. Several are made for each file, and a tuple is the quickest."""
+
     time_expansion: int | None = None
     true_rate_hz: int | None = None
     timestamp: datetime | None = None
@@ -54,7 +57,7 @@ def text(value: str | None) -> str | None:
 
 
 def ids(value: str | None) -> tuple[str, ...]:
-    return tuple(filter(None, map(text, (value or "")[: 10 * MAX_TEXT].split(","))))
+    return tuple(filter(None, map(text, value[: 10 * MAX_TEXT].split(",")))) if value else ()
 
 
 def whole_number(value: str | None) -> int | None:
@@ -71,6 +74,7 @@ def position(latitude: float, longitude: float) -> Position | None:
     return None
 
 
+@lru_cache(maxsize=64)
 def parse_position(value: str | None) -> Position | None:
     """Latitude, then longitude, each with a sign or a compass letter."""
     angles = [
@@ -81,6 +85,7 @@ def parse_position(value: str | None) -> Position | None:
     return position(*angles[:2]) if len(angles) >= 2 else None
 
 
+@lru_cache(maxsize=64)
 def parse_offset(value: str) -> timezone | None:
     """``Z``, ``+01:00``, ``+0100``, ``+1:00`` or ``+1``."""
     if value == "Z":
