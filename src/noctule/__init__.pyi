@@ -1,3 +1,5 @@
+from .audio import Recording as Recording
+from .audio import open_recording as open_recording
 from .errors import NoctuleError as NoctuleError
 from .model.classifier import Model as Model
 from .model.classifier import load_model as load_model
@@ -18,3 +20,5 @@ from .survey.store import Survey as Survey
 from .training.building import model_build as model_build
 from .training.importing import model_import as model_import
 from .training.train import train as train
+
+__version__: str

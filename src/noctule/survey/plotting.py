@@ -1,28 +1,47 @@
-"""A recording's spectrogram, for a notebook."""
+"""A spectrogram of a recording or an array, for a notebook."""
 
+from dataclasses import dataclass
 from pathlib import Path
 
+from matplotlib import pyplot
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
+from numpy.typing import ArrayLike
 
-from noctule.audio import Recording, open_recording
+from noctule.audio import Recording, Samples, open_recording
 from noctule.audio.display import display_spectrogram
+from noctule.errors import NoctuleError
+from noctule.model.sound import ArraySound
+
+_COLUMNS = 1200
 
 
 def plot_spectrogram(
-    recording: str | Path | Recording,
+    sound: str | Path | Recording | ArrayLike,
     start_s: float = 0,
     end_s: float | None = None,
     *,
+    sample_rate_hz: int | None = None,
     channel: int = 0,
     axes: Axes | None = None,
 ) -> Axes:
-    """Draw a stretch in true seconds and kilohertz, on ``axes`` or on a new figure."""
-    if not isinstance(recording, Recording):
-        recording = open_recording(Path(recording))
+    """Draw a stretch in true seconds and kilohertz, on ``axes`` or on a new pyplot figure.
+
+    An array needs its true ``sample_rate_hz``; a file gives its own.
+    """
+    recording = _as_recording(sound, sample_rate_hz)
     end_s = recording.duration_s if end_s is None else end_s
-    picture = display_spectrogram(recording, start_s, end_s, 1200, channel)
-    axes = axes or Figure(figsize=(10, 3.5), layout="constrained").subplots()
+    if not max(start_s, 0) < min(end_s, recording.duration_s):
+        raise NoctuleError(
+            f"{recording.path}: nothing lies from {start_s:g} s to {end_s:g} s. "
+            f"Give a start and a later end between 0 and {recording.duration_s:g} s."
+        )
+    if channel not in range(recording.channels):
+        raise NoctuleError(
+            f"{recording.path}: it has no channel {channel}. "
+            f"Channels count from 0, and its last is {recording.channels - 1}."
+        )
+    picture = display_spectrogram(recording, start_s, end_s, _COLUMNS, channel)
+    axes = axes or pyplot.figure(figsize=(10, 3.5), layout="constrained").subplots()
     axes.imshow(
         picture.levels_db,
         cmap="magma",
@@ -33,3 +52,28 @@ def plot_spectrogram(
     )
     axes.set(xlabel="Seconds", ylabel="kHz", title=recording.path.name)
     return axes
+
+
+@dataclass(frozen=True, slots=True)
+class _InMemory:
+    samples: Samples
+
+    def read(self, path: Path, start: int, stop: int) -> Samples:
+        return self.samples[start:stop]
+
+
+def _as_recording(sound: str | Path | Recording | ArrayLike, rate_hz: int | None) -> Recording:
+    if isinstance(sound, str | Path | Recording):
+        if rate_hz is not None:
+            raise NoctuleError(
+                "sample_rate_hz is for arrays. For a slowed file, give "
+                "open_recording(path, time_expansion=10) in place of its path."
+            )
+        return sound if isinstance(sound, Recording) else open_recording(sound)
+    if rate_hz is None or rate_hz < 1:
+        raise NoctuleError("An array needs its true rate, as in sample_rate_hz=384000.")
+    array = ArraySound.of(sound, rate_hz)
+    storage = _InMemory(array.samples)
+    return Recording(
+        Path("Samples"), array.sample_rate_hz, array.frames, array.channels, storage=storage
+    )
