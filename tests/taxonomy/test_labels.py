@@ -223,3 +223,9 @@ def test_every_nabat_code_resolves(shared):
     codes = path.read_text("utf-8").splitlines()[1].split(",")[11].split("|")
     assert len(codes) > 150
     assert [code for code in codes if len(parse_label(code)) != 1] == []
+
+
+@pytest.mark.parametrize("text", ["Myotis daubentonii\nPlecotus", "Plecotus auritus NYCLEI"])
+def test_a_second_bat_is_never_dropped_as_a_subspecies(text):
+    with pytest.raises(LabelError):
+        parse_label(text)

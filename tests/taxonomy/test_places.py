@@ -55,3 +55,8 @@ def test_regions(latitude, longitude, regions):
 def test_an_unknown_region_lists_the_choices():
     with pytest.raises(NoctuleError, match="southern-africa"):
         region_contains("atlantis", 0, 0)
+
+
+def test_a_list_may_have_one_name_on_each_line():
+    names = ("Myotis daubentonii", "Nyctalus noctula")
+    assert species_list("\r\n".join(names) + "\r\n") == names

@@ -43,6 +43,11 @@ def settings(name: str) -> dict[str, Any]:
     return tomllib.loads((_DATA / f"{name}.toml").read_text(encoding="utf-8"))
 
 
+def place_key(name: str) -> str:
+    """A list or region as the data files spell it: ``North America`` gives ``north-america``."""
+    return "-".join(name.lower().replace("_", " ").split())
+
+
 @cache
 def all_species() -> dict[str, Species]:
     return {row[0]: Species(*row) for row in _rows("species.csv")}

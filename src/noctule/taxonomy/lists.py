@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from difflib import get_close_matches
 
 from noctule.errors import NoctuleError
-from noctule.taxonomy.catalogue import all_species, settings
+from noctule.taxonomy.catalogue import all_species, place_key, settings
 from noctule.taxonomy.labels import LabelError, parse_label
 
 _ALSO_CALLED = {
@@ -26,10 +26,13 @@ def list_names() -> tuple[str, ...]:
 
 
 def species_list(names: str | Sequence[str]) -> tuple[str, ...]:
-    """Species from names and list names with commas between. A genus gives its known species."""
+    """Species from names and list names with commas or line breaks between.
+
+    A genus gives its known species.
+    """
     text = names if isinstance(names, str) else ",".join(names)
     found: dict[str, str] = {}
-    for part in re.split("[,;]", text):
+    for part in re.split(r"[,;\r\n]", text):
         for name in _species_in(part):
             found.setdefault(parse_label(name)[0].key, name)
     if not found:
@@ -38,7 +41,7 @@ def species_list(names: str | Sequence[str]) -> tuple[str, ...]:
 
 
 def _species_in(text: str) -> list[str]:
-    name = "-".join(text.lower().replace("_", " ").split())
+    name = place_key(text)
     name = _ALSO_CALLED.get(name, name)
     if name in settings("lists"):
         return [parse_label(code)[0].name for code in settings("lists")[name].split()]

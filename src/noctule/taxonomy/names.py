@@ -10,18 +10,9 @@ from noctule.taxonomy.catalogue import all_species, groupings, settings, species
 from noctule.taxonomy.taxon import NOISE, Rank, Taxon, one_of
 
 _ANY_SPECIES = {"sp", "spp", "spec", "species"}
-_DOUBT = {"cf", "aff", "nr", "maybe", "probable", "probably", "possible", "possibly", "not", "bat"}
-_DOUBT |= {
-    "unknown",
-    "unid",
-    "unsure",
-    "type",
-    "group",
-    "complex",
-    "call",
-    "calls",
-    "other",
-    "test",
+_DOUBT = {
+    *("cf", "aff", "nr", "maybe", "probable", "probably", "possible", "possibly", "not", "bat"),
+    *("unknown", "unid", "unsure", "type", "group", "complex", "call", "calls", "other", "test"),
 }
 _LATIN_GENUS = re.compile(r"[a-z]{2,}(us|a|is|um|ys|ops|on|io|[aeiy]x|es|os)")
 _LATIN_EPITHET = re.compile(r"[a-z]{2,}(us|a|um|is|i|ae|[ae]ns|x|or|er|es|os|ops|on|o|ale|nse)")
@@ -111,6 +102,8 @@ def _trinomial(binomial: str, third: str) -> Taxon | None:
         return None
     if species_key(second) in all_species():
         return one_of([first, Taxon(second, "species")])
+    if look_up(third):
+        return None  # In Myotis daubentonii Plecotus, the last word is another bat.
     return first if _LATIN_EPITHET.fullmatch(third) and not misspelt(second) else None
 
 

@@ -3,7 +3,7 @@
 from itertools import pairwise
 
 from noctule.errors import NoctuleError
-from noctule.taxonomy.catalogue import settings
+from noctule.taxonomy.catalogue import place_key, settings
 
 
 def region_names() -> tuple[str, ...]:
@@ -11,7 +11,7 @@ def region_names() -> tuple[str, ...]:
 
 
 def region_contains(region: str, latitude: float, longitude: float) -> bool:
-    rings = settings("regions").get("-".join(region.lower().replace("_", " ").split()))
+    rings = settings("regions").get(place_key(region))
     if rings is None:
         raise NoctuleError(f"There is no region '{region}'. Choose: {', '.join(region_names())}.")
     # A ray going east from inside an outline crosses its edges an odd number of times.
