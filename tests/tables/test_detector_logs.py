@@ -42,6 +42,7 @@ def test_mini_bat_counts_only_full_spectrum_files(tmp_path):
         lambda text: text.replace(",", ";").replace(".", ","),
         lambda text: text.replace(",", "\t"),
         lambda text: text.lower(),
+        lambda text: text.replace("51.50000", "5.15E+01"),
         lambda text: "Pond, June\n\n" + text,
         lambda text: "\ufeff" + text.replace("Jun", "06"),
         lambda text: text + text,

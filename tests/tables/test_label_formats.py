@@ -148,3 +148,14 @@ def test_damaged_files_are_read_or_refused(tmp_path_factory, sample, at, lost, a
         message, entries = str(error), ()
         assert name in message
     assert all(e.start_s is None or 0 <= e.start_s <= e.end_s for e in entries)
+
+
+def test_start_times_without_ends_do_not_label_whole_recordings(tmp_path):
+    (tmp_path / "t.csv").write_text("file,species,start_s,length\na.wav,Noise,1,0.5\n")
+    with pytest.raises(NoctuleError, match=r"t\.csv.*no end times.*end_s"):
+        read_label_table(tmp_path / "t.csv")
+
+
+def test_a_missing_group_as_r_writes_it_is_no_group(tmp_path):
+    (tmp_path / "t.csv").write_text("file,species,group\na.wav,PIPPIP,NA\nb.wav,PIPPIP,pond\n")
+    assert [entry.group for entry in read_label_table(tmp_path / "t.csv").entries] == ["", "pond"]

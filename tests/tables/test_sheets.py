@@ -8,8 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from noctule.errors import NoctuleError
-from noctule.tables import sheets
-from noctule.tables.sheets import parse_number, read_sheet, write_csv
+from noctule.tables.sheets import lines, parse_number, read_sheet, write_csv, write_template
 
 
 def read(path):
@@ -17,7 +16,7 @@ def read(path):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
-@pytest.mark.parametrize("name", ["é", "Forêt/Müller.wav", "Ã/ÅÄÖ.wav"])
+@pytest.mark.parametrize("name", ["é", "Forêt/Müller.wav", "Ã/ÅÄÖ.wav", "51°30'04\"N"])
 @pytest.mark.parametrize("separator", ",;\t")
 def test_encodings_and_separators(tmp_path, encoding, name, separator):
     path = tmp_path / "t.csv"
@@ -71,7 +70,7 @@ def test_a_workbook_that_claims_terabytes_is_refused(tmp_path):
     ],
 )
 def test_bad_files_are_named_with_the_cause(tmp_path, monkeypatch, name, content, message):
-    monkeypatch.setattr(sheets, "LARGEST_BYTES", 200)
+    monkeypatch.setattr(lines, "LARGEST_BYTES", 200)
     (tmp_path / name).write_bytes(content)
     with pytest.raises(NoctuleError, match=f"{name}.*{message}"):
         read(tmp_path / name)
@@ -79,7 +78,14 @@ def test_bad_files_are_named_with_the_cause(tmp_path, monkeypatch, name, content
 
 @pytest.mark.parametrize(
     ("text", "value"),
-    [("1,5", 1.5), ("1.234,5", 1234.5), ("1,234.5", 1234.5), ("inf", None), ("1 s", None)],
+    [
+        ("1,5", 1.5),
+        ("1.234,5", 1234.5),
+        ("1,234.5", 1234.5),
+        ("1\xa0204,2", 1204.2),
+        ("inf", None),
+        ("1 s", None),
+    ],
 )
 def test_numbers(text, value):
     assert parse_number(text) == value
@@ -93,10 +99,10 @@ def test_formulas_are_written_as_text_and_numbers_as_numbers(tmp_path):
     assert cells == ["'=1+1", "'@x", "'-cmd", "'+a", "-1.5", "-2", "", "é"]
 
 
-def test_the_mark_can_be_kept_for_text_that_needs_it(tmp_path):
-    write_csv(tmp_path / "a.csv", ["e"], [], mark=False)
-    write_csv(tmp_path / "b.csv", ["é"], [], mark=False)
-    assert (tmp_path / "a.csv").read_bytes() == b"e\r\n"
+def test_a_template_has_a_byte_order_mark_only_if_its_text_needs_one(tmp_path):
+    write_template(tmp_path / "a.csv", ["e", "f"], [{"f": 1}])
+    write_template(tmp_path / "b.csv", ["é"], [])
+    assert (tmp_path / "a.csv").read_bytes() == b"e,f\r\n,1\r\n"
     assert (tmp_path / "b.csv").read_bytes() == "é\r\n".encode("utf-8-sig")
 
 

@@ -12,6 +12,7 @@ from pathlib import Path
 import polars as pl
 
 from noctule.audio import Position
+from noctule.audio.metadata.fields import parse_position
 from noctule.errors import NoctuleError
 
 _FILE_NAME = re.compile(r"([^.].*?)(?:_[AB])?_Summary[^_]*(?:_\d)?\.(?:txt|csv)", re.IGNORECASE)
@@ -100,18 +101,8 @@ def _position(lines: pl.DataFrame) -> Position | None:
     if not set(columns) <= set(lines.columns):
         return None
     written = lines.group_by(columns).len().sort("len", *columns, descending=True)
-    for *cells, _ in written.drop_nulls().iter_rows():
-        latitude, north_south, longitude, east_west = map(str.upper, cells)
-        try:
-            north, east = float(latitude.replace(",", ".")), float(longitude.replace(",", "."))
-        except ValueError:
-            continue
-        if (north or east) and abs(north) <= 90 and abs(east) <= 180:
-            return Position(
-                -abs(north) if north_south == "S" else north,
-                -abs(east) if east_west == "W" else east,
-            )
-    return None
+    places = (" ".join(cells).upper() for *cells, _ in written.drop_nulls().iter_rows())
+    return next(filter(None, map(parse_position, places)), None)
 
 
 def _spells(lines: pl.DataFrame) -> tuple[Spell, ...]:

@@ -5,7 +5,7 @@ from datetime import timedelta
 from pathlib import Path
 
 from noctule.tables.findings import Finding
-from noctule.tables.sheets import write_csv
+from noctule.tables.sheets import write_template
 from noctule.taxonomy import BAT, NOISE
 
 # Ecobat is written in R, which turns each space or punctuation mark in a heading into a dot.
@@ -24,7 +24,7 @@ def write(path: Path, findings: Iterable[Finding], pass_gap_s: float) -> None:
     """A row for each mark, which must be a pass. Recordings without a time give none."""
     definition = f"Pass {pass_gap_s:g}s gap" if pass_gap_s in (1, 2) else "Other"
     rows = (cells for finding in findings for cells in _rows(finding, definition))
-    write_csv(path, HEADINGS, ([*map(cells.get, HEADINGS)] for cells in rows), mark=False)
+    write_template(path, HEADINGS, rows)
 
 
 def _rows(finding: Finding, definition: str) -> Iterator[dict[str, object]]:

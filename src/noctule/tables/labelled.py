@@ -157,6 +157,7 @@ def _regrouped(
     notes: list[str],
 ) -> tuple[list[Labelled], list[Recording]]:
     """Apply the table's groups, and merge groups that hold the same audio."""
+    from scipy.cluster.hierarchy import DisjointSet
 
     def audio_of(recording: Recording) -> str | None:
         try:
@@ -165,13 +166,7 @@ def _regrouped(
             failures.append(error)
             return None
 
-    merged: dict[str, str] = {}
-
-    def root(group: str) -> str:
-        while (above := merged.get(group, group)) != group:
-            merged[group] = group = merged.get(above, above)
-        return group
-
+    linked = DisjointSet()
     copies: dict[str, list[Labelled]] = defaultdict(list)
     kept = []
     for item in items:
@@ -180,8 +175,10 @@ def _regrouped(
         groups = claims.groups.get(item.recording.path) or [item.group]
         kept.append(replace(item, group=groups[0]))
         copies[audio].append(kept[-1])
-        first, *others = sorted({root(group) for group in (*groups, copies[audio][0].group)})
-        merged |= dict.fromkeys(others, first)
+        for group in groups:
+            linked.add(group)
+            linked.merge(group, copies[audio][0].group)
+    names = {group: name for same in linked.subsets() for name in [min(same)] for group in same}
 
     if repeated := [same for same in copies.values() if len(same) > 1]:
         differing = [s for s in repeated if len({frozenset(i.labels) for i in s}) > 1]
@@ -192,7 +189,7 @@ def _regrouped(
             "Copies are kept on one side of every split."
         )
     rest = [each for each in unlabelled if (audio := audio_of(each)) and audio not in copies]
-    return [replace(item, group=root(item.group)) for item in kept], rest
+    return [replace(item, group=names[item.group]) for item in kept], rest
 
 
 def _why_empty(

@@ -2,27 +2,24 @@
 
 import os
 import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
 from noctule.audio import describe, fingerprint
 from noctule.errors import NoctuleError, RecordingError
-from noctule.tables.labels.entries import is_absolute
+from noctule.tables.paths import is_absolute, path_parts
 
 Parts = tuple[str, ...]
 
-_AUDIO_ENDING = re.compile(r"\.(wav|wave|flac|w4v|wac|zc)$")
+_AUDIO_ENDING = re.compile(r"\.(wav|wave|flac|w4v|wac|zc)$", re.IGNORECASE)
 _DEEPEST = 64
 
 
 def _parts(path: str) -> Parts:
-    """Folders, then the name without its extension, with no regard to case or kind of slash."""
-    plain = _AUDIO_ENDING.sub("", unicodedata.normalize("NFC", path).casefold())
-    return tuple(part for part in re.split(r"[\\/]", plain) if part not in ("", ".", ".."))[
-        -_DEEPEST:
-    ]
+    """Folders, then the name without its extension."""
+    parts = path_parts(_AUDIO_ENDING.sub("", path))
+    return tuple(part for part in parts if part != "..")[-_DEEPEST:]
 
 
 def _endings(paths: Iterable[Parts]) -> set[Parts]:

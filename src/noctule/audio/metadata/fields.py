@@ -16,7 +16,7 @@ _TIMESTAMP = re.compile(
     re.ASCII,
 )
 _OFFSET = re.compile(r"([+-])(\d\d?)(?::?([0-5]\d))?(?::00)?", re.ASCII)
-_ANGLE = re.compile(r"(-?\d+(?:[.,]\d+)?(?:[Ee]-\d+)?)[ ,]*([NSEW]?)", re.ASCII)
+_ANGLE = re.compile(r"(-?\d+(?:[.,]\d+)?(?:[Ee][+-]\d+)?)[ ,]*([NSEW]?)", re.ASCII)
 _NUMBER = re.compile(r"[+-]?\d{1,9}(?:[.,]\d+)?", re.ASCII)
 
 

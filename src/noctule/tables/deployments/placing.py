@@ -5,8 +5,8 @@ from datetime import timedelta, tzinfo
 from pathlib import PurePath
 
 from noctule.audio import Recording, night_of, parse_zone
-from noctule.tables.deployments.records import Deployment, Placement, folder_parts, serial_key
-from noctule.tables.labels.entries import is_absolute
+from noctule.tables.deployments.records import Deployment, Placement, serial_key
+from noctule.tables.paths import is_absolute, path_parts
 
 _SLACK = timedelta(days=1)  # "Until the 5th" may or may not take in the night of the 5th.
 
@@ -44,7 +44,7 @@ def _row_for(
     """The best row, and whether its dates cover the recording."""
     if not rows:
         return None, False
-    folders = folder_parts(recording.path.absolute().parent.as_posix())
+    folders = path_parts(recording.path.absolute().parent.as_posix())
     root_depth = max(len(folders) - len(relative.parts) + 1, 0)
     # Song Meters and AudioMoths begin a file's name with their serial number, unless told not to.
     serials = {serial_key(recording.serial or ""), serial_key(relative.name.partition("_")[0])}

@@ -3,9 +3,9 @@
 from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta, tzinfo
 from functools import cached_property
-from unicodedata import normalize
 
 from noctule.audio import Position, Recording, local_time, night_of
+from noctule.tables.paths import path_parts
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class Deployment:
 
     @cached_property
     def folder_parts(self) -> tuple[str, ...]:
-        return folder_parts(self.folder or "")
+        return path_parts(self.folder or "")
 
     @cached_property
     def serial_key(self) -> str:
@@ -67,11 +67,6 @@ class Placement:
     """False if a UTC stamp had no zone or position to go by: the time and night are UTC's."""
     deployment: Deployment | None = None
     """The row that covers the recording, if any."""
-
-
-def folder_parts(folder: str) -> tuple[str, ...]:
-    plain = normalize("NFC", folder).casefold().replace("\\", "/")
-    return tuple(part.strip() for part in plain.split("/") if part not in ("", "."))
 
 
 def serial_key(serial: str) -> str:

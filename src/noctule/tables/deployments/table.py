@@ -53,15 +53,8 @@ _OFFSET = tuple(
 _VAGUE_OFFSET = _headings("offset, time offset, clock error, clock drift, clock correction")
 _DATES = (*_START, *_END, *_LAST_NIGHT, *_START_TIME, *_END_TIME)
 _COLUMNS = (
-    _SITE,
-    _FOLDER,
-    _SERIAL,
-    _START,
-    _END + _LAST_NIGHT,
-    _LATITUDE,
-    _LONGITUDE,
-    _ZONE,
-    _OFFSET,
+    *(_SITE, _FOLDER, _SERIAL, _START, _END + _LAST_NIGHT),
+    *(_LATITUDE, _LONGITUDE, _ZONE, _OFFSET),
 )
 _KNOWN = frozenset().union(*_COLUMNS, _DATES, _POSITION, _CLOCK_ZONE)
 
@@ -112,8 +105,7 @@ def _refuse_near_misses(sheet: Sheet) -> None:
 
 
 def _cell(row: Row, headings: Sequence[str]) -> str:
-    text = row.get(*headings).replace("\N{NO-BREAK SPACE}", " ")
-    return "" if text.upper() in ("NA", "N/A", "#N/A", "NULL", "-") else text
+    return row.value(*headings).replace("\N{NO-BREAK SPACE}", " ")
 
 
 def _deployment(row: Row, day_first: bool | None) -> Deployment:

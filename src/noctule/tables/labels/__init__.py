@@ -40,7 +40,8 @@ def read_label_table(path: Path) -> LabelTable:
             return table
         raise HeaderError(
             f"{path}: no label table was found in it. It needs a row of headings with one column "
-            "called 'file' and one called 'species'."
+            "called 'file' and one called 'species'; or, from Audacity, a start, an end and a "
+            "label on each line, with tabs between."
         ) from None
     return next(form for form in _HEADED if form.is_header(sheet.headings)).read(sheet)
 

@@ -5,7 +5,8 @@ Its species are automatic. A person's label is read from a Manual ID column, if 
 
 from collections.abc import Sequence
 
-from noctule.tables.labels.entries import Entry, LabelTable, joined
+from noctule.tables.labels.entries import Entry, LabelTable
+from noctule.tables.paths import joined
 from noctule.tables.sheets import Sheet
 
 

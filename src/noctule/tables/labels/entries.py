@@ -56,18 +56,6 @@ def recording_beside(label_file: Path) -> str:
     return "./" + _SIDECAR_ENDING.sub("", label_file.name)
 
 
-def joined(*parts: str) -> str:
-    """A path from folder and file cells. Empty without a file; an absolute part starts afresh."""
-    path = ""
-    for part in filter(None, parts):
-        path = part if not path or is_absolute(part) else f"{path}/{part}"
-    return path if parts[-1] else ""
-
-
-def is_absolute(path: str) -> bool:
-    return re.match(r"[A-Za-z]:|[\\/]", path) is not None
-
-
 def span(row: Row, start_s: float | None, end_s: float | None) -> tuple[float | None, float | None]:
     if fault := span_fault(start_s, end_s):
         raise row.error(fault)

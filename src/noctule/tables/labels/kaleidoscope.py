@@ -8,8 +8,9 @@ from datetime import timedelta
 from pathlib import Path
 
 from noctule.tables.findings import Finding, short_label
-from noctule.tables.labels.entries import Entry, LabelTable, joined, span
-from noctule.tables.sheets import Row, Sheet, write_csv
+from noctule.tables.labels.entries import Entry, LabelTable, span
+from noctule.tables.paths import joined
+from noctule.tables.sheets import Row, Sheet, write_template
 
 HEADINGS = (
     *("INDIR", "OUTDIR", "FOLDER", "IN FILE", "CHANNEL", "OFFSET", "DURATION", "OUT FILE FS"),
@@ -45,7 +46,7 @@ def _entry(row: Row) -> Entry:
         "" if _is_prefilled(row) else row.get("manual id"),
         row.get("auto id"),
         *span(row, *times),
-        group=row.get("group"),
+        group=row.value("group"),
         timestamp=f"{row.get('date')} {row.get('time')}".strip(),
         night=row.get("date 12"),
         cut=joined(row.get("outdir"), row.get("folder"), row.get("out file fs", "out file")),
@@ -62,8 +63,7 @@ def _is_prefilled(row: Row) -> bool:
 
 
 def write(path: Path, findings: Iterable[Finding]) -> None:
-    rows = ([*map(cells.get, HEADINGS)] for cells in map(_cells, findings))
-    write_csv(path, HEADINGS, rows, mark=False)
+    write_template(path, HEADINGS, map(_cells, findings))
 
 
 def _cells(finding: Finding) -> dict[str, object]:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from noctule.tables.findings import Finding, short_label
 from noctule.tables.labels.entries import Entry, LabelTable
-from noctule.tables.sheets import Sheet, write_csv
+from noctule.tables.sheets import Sheet, write_template
 from noctule.taxonomy import parse_label
 
 HEADINGS = (
@@ -50,8 +50,7 @@ def read(sheet: Sheet) -> LabelTable:
 
 def write(path: Path, findings: Iterable[Finding]) -> None:
     """A row for each recording, and a further one for each further species in it."""
-    rows = ([*map(cells.get, HEADINGS)] for finding in findings for cells in _rows(finding))
-    write_csv(path, HEADINGS, rows, mark=False)
+    write_template(path, HEADINGS, (row for finding in findings for row in _rows(finding)))
 
 
 def _rows(finding: Finding) -> Iterator[dict[str, object]]:

@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 
-from noctule.tables.labels.entries import Entry, LabelTable, joined, span
+from noctule.errors import NoctuleError
+from noctule.tables.labels.entries import Entry, LabelTable, span
+from noctule.tables.paths import joined
 from noctule.tables.sheets import Row, Sheet
 
 _FILE = (
@@ -42,6 +44,12 @@ def read(sheet: Sheet) -> LabelTable:
     else:
         manual = label
     start, end = sheet.heading(*_START), sheet.heading(*_END)
+    timed = start and start.endswith(" s") and any(row.value(start) for row in sheet)
+    if manual and timed and not end:
+        raise NoctuleError(
+            f"{sheet.path}: its labels have start times but no end times. "
+            "Add a column called 'end_s', or remove the start times to label whole recordings."
+        )
     entries = (
         Entry(
             row.line,
@@ -49,7 +57,7 @@ def read(sheet: Sheet) -> LabelTable:
             _labels(row, manual, len(sheet.headings)),
             _labels(row, auto, len(sheet.headings)),
             *(_span(row, start, end) if start and end else (None, None)),
-            group=row.get("group"),
+            group=row.value("group"),
         )
         for row in sheet
     )

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from noctule.tables.labels.entries import Entry, LabelTable, joined
+from noctule.tables.labels.entries import Entry, LabelTable
+from noctule.tables.paths import joined
 from noctule.tables.sheets import Row, Sheet
 
 _MANUAL = ("species manual id", "manual id", "manualid")
@@ -19,7 +20,7 @@ def read(sheet: Sheet) -> LabelTable:
             _file(row),
             _manual(row, sheet),
             row.get("sppaccp"),
-            group=row.get("group"),
+            group=row.value("group"),
             night=row.get("monitoringnight"),
         )
         for row in sheet
