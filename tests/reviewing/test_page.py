@@ -124,6 +124,7 @@ def test_filters_queues_and_the_grid(page, server, survey):
     reviewer.open_queue("Nightly presence")
     assert reviewer.listed() == ["wood/c.wav", "pond/a.wav", "pond/f.wav", "pond/e.wav"]
     reviewer.open_queue("Audit")
+    expect(page.locator("#audit li").first).to_contain_text("not yet")
     reviewer.filter("species", COMMON)
     reviewer.press("Enter", "n")
     expect(page.locator("#audit li").first).to_contain_text("1 of 2 right · 9 to 91%")

@@ -12,26 +12,25 @@ from noctule.reviewing.pictures import ceiling_khz
 from noctule.reviewing.suggestions import is_known
 from noctule.reviewing.timeline import busiest, call_stretches
 from noctule.survey.audit import precisions
+from noctule.survey.phrases import description, is_latin
 from noctule.survey.store import Result, Selection, Survey
 from noctule.survey.store.database import split_labels
 from noctule.survey.store.tables import MEASUREMENTS
-from noctule.taxonomy import english_name, parse_label
+from noctule.taxonomy import parse_label
 
 Json = dict[str, Any]
 
 _ALTERNATIVES = 4
-_RANKS = {
-    "complex": "One of these, not told apart",
-    "genus": "Genus only",
-    "bat": "A bat of uncertain kind",
-    "none": "No bat",
-}
 
 
 def taxon(label: str) -> Json:
     (found,) = parse_label(label)
-    description = _RANKS.get(found.rank) or english_name(label) or ""
-    return {"name": label, "rank": found.rank, "description": description, "known": is_known(found)}
+    return {
+        "name": label,
+        "latin": is_latin(label),
+        "description": description(label),
+        "known": is_known(found),
+    }
 
 
 def items(survey: Survey, recordings: Sequence[int]) -> list[Json]:
@@ -118,7 +117,6 @@ def audit(survey: Survey) -> list[Json]:
     return [
         {
             "taxon": taxon(row.label),
-            "recordings": row.recordings,
             "checked": row.checked,
             "correct": row.correct,
             "held": row.held,

@@ -1,12 +1,12 @@
 // Each species' precision so far, with its interval.
 import * as api from "./api.js";
 import { $, el, fill, withShares } from "./dom.js";
-import { joined, number, percent, taxonName } from "./format.js";
+import { joined, percent, taxonName } from "./format.js";
 
-function row({ taxon, recordings, checked, correct, held, low, high }) {
+function row({ taxon, checked, correct, held, low, high }) {
   const name = el("span", {}, taxonName(taxon));
   const waiting = held > 0 && el("small", { className: "wide bad" }, `${held} held back by a skipped one`);
-  if (!checked) return el("li", {}, name, el("small", {}, `0 of ${number(recordings)}`), waiting);
+  if (!checked) return el("li", {}, name, el("small", {}, "not yet"), waiting);
   const value = correct / checked;
   const figures = `${correct} of ${checked} right`;
   return el(
@@ -22,5 +22,5 @@ function row({ taxon, recordings, checked, correct, held, low, high }) {
 
 export async function showAudit() {
   const rows = await api.audit();
-  fill($("#audit"), el("h3", {}, "Precision, 95% interval"), el("ul", {}, rows.map(row)));
+  fill($("#audit"), el("h3", {}, "Right, with 95% interval"), el("ul", {}, rows.map(row)));
 }

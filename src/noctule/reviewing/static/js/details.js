@@ -33,8 +33,7 @@ export function showVerdict(item, recording) {
     el("p", { className: "answer" }, taxonName(taxon)),
     el("p", { className: "also" }, el("span", {}, taxon.description), el("strong", {}, percent(item.confidence))),
     recording.others.map(otherBat),
-    recording.unfamiliar && el("p", { className: "flag" }, "Unlike the species it knows"),
-    recording.note && el("p", { className: "quiet" }, recording.note),
+    recording.note && el("p", { className: recording.unfamiliar ? "flag" : "quiet" }, recording.note),
   );
 }
 

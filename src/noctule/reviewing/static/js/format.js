@@ -14,10 +14,7 @@ export const moment = (iso) =>
   new Date(iso).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "short" });
 
 /** Scientific names go in italics. */
-export function taxonName({ name, rank }) {
-  const latin = rank === "species" || rank === "genus" || name.includes("/");
-  return el(latin ? "i" : "span", {}, name);
-}
+export const taxonName = ({ name, latin }) => el(latin ? "i" : "span", {}, name);
 
 export const taxonNames = (taxa) => taxa.flatMap((taxon, at) => [at > 0 && ", ", taxonName(taxon)]);
 
