@@ -135,7 +135,7 @@ def test_polar_day_is_charted_by_the_clock_only(report_on):
     made = report_on([heard("fjord", time, position=Position(69.6, 19.0))])
     assert len(rows(made, "passes_by_hour")) == 1
     assert not rows(made, "passes_by_sunset")
-    assert any("did not set" in caution.finding for caution in made.cautions)
+    assert any("did not set" in caution.limit for caution in made.cautions)
 
 
 def test_recordings_with_no_time_count_in_totals_and_make_no_zeros(report_on):

@@ -107,7 +107,7 @@ def test_deployments_that_are_not_classified_yet_are_not_zeros(root, report_on):
 
 def test_a_long_silence_at_the_end_with_no_log_is_pointed_out(report_on):
     made = report_on([ONE], "site,start,end\npond,2024-10-24,2024-10-29")
-    assert any("last 4 nights" in caution.finding for caution in made.cautions)
+    assert any("last 4 nights" in caution.limit for caution in made.cautions)
 
 
 def test_an_unplugged_drive_does_not_turn_a_dead_detector_into_zeros(known, root):
@@ -156,4 +156,4 @@ def test_an_unfinished_run_gives_no_means_and_no_blank_nights(known):
     made = noctule.report(known.folder)
     assert nights(made)["barn", 25] == ("unknown", "")
     assert {row["mean_per_night"] for row in rows(made, "species")} == {""}
-    assert "had not finished" in made.cautions[0].finding
+    assert "had not finished" in made.cautions[0].limit

@@ -14,6 +14,7 @@ from support.surveys import CARD, Item, identification, make_survey
 
 import noctule
 from noctule.audio import Position
+from noctule.survey.store.database import connect
 
 
 def everything(made):
@@ -149,6 +150,55 @@ def test_a_survey_with_no_bats_still_reports_its_effort(report_on):
     )
     assert "No bat was found in 1 recording." in made.page.read_text(encoding="utf-8")
     assert rows(made, "effort_by_site")[0]["nights_surveyed"] == "2"
+
+
+def test_the_most_recorded_bat_is_one_with_a_name(report_on):
+    items = [
+        heard("pond", october(24, 22), "Unknown bat", passes=3),
+        heard("pond", october(24, 23)),
+    ]
+    html = report_on(items).page.read_text(encoding="utf-8")
+    assert re.search(rf"most recorded bat was <i>{PIP}</i>.*\swith 25% of the 4 passes", html)
+
+
+def test_a_survey_of_unknown_bats_is_not_said_to_have_none(report_on):
+    html = report_on([heard("pond", october(24, 22), "Unknown bat")]).page.read_text("utf-8")
+    assert "No bat was named to species" in html
+    assert "No bat was found" not in html
+
+
+def test_a_site_renamed_for_the_report_is_renamed_under_the_spectrograms_too(root):
+    table = root.with_name("sites.csv")
+    table.write_text("site,folder\nHall Farm roost,pond", encoding="utf-8")
+    items = [heard("pond", october(24, 22))]
+    survey = make_survey(root.with_name("results"), items, deployments=table, audio=True)
+    table.write_text("site,folder,clock offset\nSite A,pond,24 h", encoding="utf-8")
+    written = everything(noctule.report(survey.folder, deployments=table))
+    assert "Site A, night of 25 October 2024" in written
+    assert "Hall Farm" not in written
+
+
+def test_reviews_that_the_model_may_have_learned_from_are_pointed_out(known):
+    known.review([1, 2], reviewer="AB")
+    assert "earlier model" not in everything(noctule.report(known.folder))
+    with connect(known.folder) as database:
+        database.execute("UPDATE reviews SET model = 'earlier'")
+    assert "2 reviews were made under an earlier model" in everything(noctule.report(known.folder))
+
+
+@pytest.mark.parametrize("name", ["species.csv", "report.html"])
+def test_a_report_replaces_an_earlier_one_but_never_the_users_own_file(known, tmp_path, name):
+    own = tmp_path / "client" / name
+    own.parent.mkdir()
+    own.write_text("mine")
+    with pytest.raises(noctule.NoctuleError, match=f"{name} would be replaced"):
+        noctule.report(known.folder, out=own.parent)
+    assert [path.read_text() for path in own.parent.iterdir()] == ["mine"]
+    own.unlink()
+    noctule.report(known.folder, out=own.parent)
+    assert "Second draft" in everything(
+        noctule.report(known.folder, out=own.parent, title="Second draft")
+    )
 
 
 def run(*arguments):

@@ -132,6 +132,23 @@ def test_ecobat_has_a_row_for_each_pass_on_its_calendar_date(tmp_path):
     assert [failure.file for failure in done.failures] == ["b.wav"]
 
 
+def test_ecobat_counts_a_copied_file_once_and_keeps_its_review(tmp_path):
+    dusk = datetime(2024, 6, 1, 22)
+    original = make_wav(tmp_path / "survey/pond/a.wav", noise(256_000), 256_000)
+    (tmp_path / "survey/wood").mkdir()
+    for name in ("pond/a - Copy.wav", "wood/a.wav"):
+        shutil.copy(original, tmp_path / "survey" / name)
+    items = [
+        Item(name, timestamp=dusk) for name in ("pond/a.wav", "pond/a - Copy.wav", "wood/a.wav")
+    ]
+    survey = make_survey(tmp_path / "results", items, audio=True)
+    survey.review([2], NOCTULE, reviewer="AB")
+    done = noctule.export(survey.folder, "ecobat")
+    passes = [(row["Site.name"], row["Species...Taxa.taxon.list"]) for row in rows(done.files[0])]
+    assert passes == [("pond", NOCTULE), ("wood", PIP)]
+    assert any("1 file with the same sound" in note for note in done.notes)
+
+
 def read_table(path):
     readers = {".csv": polars.read_csv, ".xlsx": polars.read_excel, ".parquet": polars.read_parquet}
     return readers[path.suffix](path)

@@ -76,13 +76,13 @@ def test_totals(tmp_path):
     make_wav(tmp_path / "Pond/Myotis daubentonii/20240601_220000.wav", calls(1.8))
     save(tmp_path / "Wood/notes.txt", b"Warm and still.")
     found = noctule.inspect(tmp_path)
-    assert found.hours == pytest.approx(0.001)
+    assert found.duration_s == pytest.approx(3.6)
     assert found.devices == {"SM4BAT 1": 3, None: 2}
     assert found.rates == {(384_000, 1): 4, (384_000, 10): 1}
     assert found.nights["Wood"] == {date(2024, 6, 1): 2, date(2024, 6, 2): 1}
     assert found.labels == {"Nyctalus noctula": 1, "Myotis daubentonii": 1}
     assert (found.tables, found.problems) == ((), ())
-    assert "5 recordings, 0.0010 hours of sound, 2 sites, 2 nights" in run(tmp_path).stdout
+    assert "5 recordings, 3.6 s of sound, 2 sites, 2 nights" in run(tmp_path).stdout
     assert list(noctule.inspect([tmp_path / "Pond", tmp_path / "Wood"]).nights) == ["Pond", "Wood"]
 
 
@@ -138,6 +138,12 @@ def test_a_deployments_table_can_be_tried_out(tmp_path):
     assert list(found.nights) == ["Wood", "b"]
     assert "line 3" in reasons(found)["sites.csv"]
     assert "No row" in reasons(found)["20240601_230000.wav"]
+
+
+def test_a_table_of_sites_given_alone_is_not_taken_for_bad_labels(tmp_path):
+    sites = save(tmp_path / "sites.csv", b"Site;Folder;Start\r\nWood;a;2024-06-01\r\n")
+    assert f'--deployments "{sites}"' in run(sites).stdout
+    assert "'species'" in run(save(tmp_path / "labels.csv", b"name,bat\na.wav,PIPPIP\n")).stdout
 
 
 def test_positions_are_shown_only_when_asked_for(tmp_path):

@@ -3,20 +3,38 @@
 Each module here holds one command and imports the library inside it, so that help is quick.
 """
 
-import pkgutil
+import io
 import sys
 from importlib import import_module
 
 from noctule.cli.console import app, show_error
 from noctule.errors import NoctuleError
 
-for _module in pkgutil.iter_modules(__path__):
-    import_module(f"{__name__}.{_module.name}")
+# Help lists the commands in this order, which is that of a survey's work.
+_COMMANDS = "demo inspect classify review train report export evaluate simulate compare model"
+
+for _command in _COMMANDS.split():
+    import_module(f"{__name__}.{_command}")
 
 
 def main() -> None:
+    # Windows gives redirected output a code page, which may lack some letters of a file's name.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app()
     except (NoctuleError, OSError) as error:
-        show_error(str(error))
+        for line in _explained(error).splitlines():
+            show_error(line)
         sys.exit(2)
+
+
+def _explained(error: Exception) -> str:
+    if not isinstance(error, OSError) or not error.strerror:
+        return str(error)
+    path = error.filename2 or error.filename
+    if isinstance(error, PermissionError):
+        remedy = "Close it if it is open in another program, or use a folder of your own."
+    else:
+        remedy = "Check the path, and that its drive is connected and has room."
+    return f"{path}: {error.strerror}. {remedy}" if path else f"{error.strerror}. {remedy}"

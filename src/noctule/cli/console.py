@@ -1,42 +1,94 @@
 """What the commands share: the app, common options, tables and progress bars."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from noctule.errors import NoctuleError, RecordingError
 from noctule.progress import Progress
+from noctule.survey.phrases import counted
+
+if TYPE_CHECKING:
+    from noctule.survey.store import Failure
 
 app = typer.Typer(
-    help="Identify bats in ultrasonic recordings. New here? Try: noctule demo",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
 )
 
+ResultsArgument = Annotated[
+    Path, typer.Argument(metavar="DIR", help="The results folder: what followed --out in classify.")
+]
 ModelOption = Annotated[
     Path | None,
-    typer.Option(help="A model file. Without it, the European starter model is used."),
+    typer.Option(metavar="FILE", help="A model file. Without it, the European starter model."),
+]
+ModelOutOption = Annotated[Path, typer.Option(metavar="FILE", help="The model file to write.")]
+RegionOption = Annotated[
+    str | None,
+    typer.Option(metavar="NAME", help="Where the model may name species, such as southern-africa."),
 ]
 SpeciesOption = Annotated[
     str | None,
-    typer.Option(help="Name only these species: names with commas between, or a list such as uk."),
+    typer.Option(
+        metavar="LIST", help="Only these species: names with commas between, or a list such as uk."
+    ),
 ]
 TimeExpansionOption = Annotated[
     int | None,
-    typer.Option(min=1, help="The factor by which the recordings were slowed, often 10."),
+    typer.Option(
+        min=1, metavar="N", help="The factor by which the recordings were slowed, often 10."
+    ),
+]
+DeploymentsOption = Annotated[
+    Path | None,
+    typer.Option(metavar="TABLE", help="Sites, with their dates and positions, as CSV or xlsx."),
+]
+ZoneOption = Annotated[
+    str | None,
+    typer.Option(metavar="NAME", help="The survey's time zone, such as Europe/London or UTC+1."),
 ]
 LabelsOption = Annotated[
     Path | None,
     typer.Option(metavar="TABLE", help="The labels. Without it, folder names or manual IDs."),
 ]
-SeedOption = Annotated[int, typer.Option(min=0, max=2**31, help="The same seed repeats a run.")]
+SchedulerOption = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Read the recordings on this Dask cluster.")
+]
+SeedOption = Annotated[
+    int, typer.Option(min=0, max=2**31, metavar="N", help="The same seed repeats a run.")
+]
 
-_FAILURES_SHOWN = 20
+_FAILURES_SHOWN = 10
+_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        typer.echo(f"Noctule {version('noctule')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _noctule(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Identify bats in ultrasonic recordings. New here? Try: noctule demo
+
+    Example: noctule classify survey --out results --species uk
+    """
 
 
 @contextmanager
@@ -50,19 +102,26 @@ def needing_pytorch() -> Iterator[None]:
         ) from None
 
 
-def finish(failures: Sequence[RecordingError]) -> None:
-    """Name the recordings that could not be used, and exit with status 1 if there are any."""
+def finish(
+    failures: Sequence["RecordingError | Failure"], advice: str = "`noctule inspect` lists all."
+) -> None:
+    """Name the first few files that failed, and exit with status 1 if there are any."""
+    if not failures:
+        return
     for failure in failures[:_FAILURES_SHOWN]:
-        show_error(str(failure))
-    if failures:
-        show_error(
-            f"Recordings that could not be used: {len(failures):,}. 'noctule inspect' lists all."
-        )
-        raise typer.Exit(1)
+        name = failure.path if isinstance(failure, RecordingError) else failure.file
+        show_error(f"{name}: {failure.reason}")
+    show_error(f"Left out {counted(len(failures), 'file')}. {advice}")
+    raise typer.Exit(1)
 
 
-def show_error(message: str) -> None:
-    typer.secho(message, err=True, fg="red")
+def plain(text: str) -> str:
+    """One line that cannot steer the terminal, whatever a name or label holds."""
+    return _CONTROLS.sub("?", text)
+
+
+def show_error(line: str) -> None:
+    typer.secho(plain(line), err=True, fg="red")
 
 
 def show_table(title: str, headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -74,7 +133,7 @@ def show_table(title: str, headings: Sequence[str], rows: Iterable[Sequence[obje
     columns = (Column(heading, overflow="fold") for heading in headings)
     table = Table(*columns, title=title or None, title_justify="left", box=box.SIMPLE_HEAD)
     for row in rows:
-        table.add_row(*map(str, row))
+        table.add_row(*(plain(str(cell)) for cell in row))
     Console(markup=False, emoji=False, highlight=False).print(table)
 
 

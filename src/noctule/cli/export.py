@@ -3,27 +3,33 @@ from typing import Annotated
 
 import typer
 
-from noctule.cli.console import app, progress_bars, show_error
-
-_FAILURES_SHOWN = 20
+from noctule.cli.console import ResultsArgument, app, finish, progress_bars
 
 
 @app.command()
 def export(
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="The --out folder of classify.")],
+    folder: ResultsArgument,
     format: Annotated[
         str,
         typer.Option(
+            metavar="NAME",
             help="kaleidoscope, raven, audacity, batdetect2, ecobat, nabat, csv, xlsx, parquet, "
-            "or guano for copies of the recordings sorted by species."
+            "or guano for copies of the recordings sorted by species.",
         ),
     ],
     out: Annotated[
-        Path | None, typer.Option(help="The folder to write to. Without it, DIR/exports/FORMAT.")
+        Path | None,
+        typer.Option(
+            metavar="FOLDER", help="The folder to write to. Without it, DIR/exports/FORMAT."
+        ),
     ] = None,
     positions: Annotated[
         bool,
-        typer.Option("--positions", help="Include latitude and longitude. Roosts are sensitive."),
+        typer.Option(
+            "--positions",
+            help="Add latitude and longitude. Roosts are sensitive. Copies of recordings keep the "
+            "detector's own position even without this.",
+        ),
     ] = False,
 ) -> None:
     """Write results, with your reviews, for another program.
@@ -38,8 +44,4 @@ def export(
     typer.echo(f"Wrote {written}")
     for note in done.notes:
         typer.echo(note)
-    for failure in done.failures[:_FAILURES_SHOWN]:
-        show_error(f"{failure.file}: {failure.reason}")
-    if done.failures:
-        show_error(f"{len(done.failures)} of {done.recordings} recordings were not exported.")
-        raise typer.Exit(1)
+    finish(done.failures, "The rest were exported.")

@@ -1,5 +1,3 @@
-"""``noctule inspect``"""
-
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -7,9 +5,19 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from noctule.cli.console import TimeExpansionOption, app, progress_bars, show_table
+from noctule.cli.console import (
+    DeploymentsOption,
+    TimeExpansionOption,
+    ZoneOption,
+    app,
+    plain,
+    progress_bars,
+    show_table,
+)
+from noctule.survey.phrases import counted, duration
 
 if TYPE_CHECKING:
+    from noctule.audio import Position
     from noctule.survey.inspection import Inspected, Inspection, Problem
     from noctule.tables.labels import LabelTable
 
@@ -19,14 +27,12 @@ _EXAMPLES = 4
 
 @app.command()
 def inspect(
-    paths: Annotated[list[Path], typer.Argument(help="Folders, recordings or label tables.")],
+    paths: Annotated[
+        list[Path], typer.Argument(metavar="PATH", help="Folders, recordings or label tables.")
+    ],
     time_expansion: TimeExpansionOption = None,
-    deployments: Annotated[
-        Path | None, typer.Option(help="A table of sites, dates and positions, to try out.")
-    ] = None,
-    zone: Annotated[
-        str | None, typer.Option(help="The sites' time zone, such as Europe/London.")
-    ] = None,
+    deployments: DeploymentsOption = None,
+    zone: ZoneOption = None,
     each: Annotated[
         bool, typer.Option("--each", help=f"List every file, even if there are over {_FEW}.")
     ] = False,
@@ -34,7 +40,9 @@ def inspect(
         bool, typer.Option("--positions", help="Show where the recordings were made.")
     ] = False,
 ) -> None:
-    """See what is in a folder or label table, and what is wrong with it, before a long job.
+    """See what is in a folder or label table, and what is wrong.
+
+    It reads only the files' headers, so run it before a long job.
 
     Example: noctule inspect season2024 labels.csv
     """
@@ -63,17 +71,12 @@ def inspect(
         raise typer.Exit(1 if found.recordings or found.tables else 2)
 
 
-def _plain(text: str) -> str:
-    """Names and labels must not be able to steer the terminal."""
-    return text if text.isprintable() else "".join(c if c.isprintable() else "?" for c in text)
-
-
 def _say(heading: str, *lines: str) -> None:
-    typer.echo("\n  ".join(map(_plain, (heading, *lines))) + "\n")
+    typer.echo("\n  ".join(map(plain, (heading, *lines))) + "\n")
 
 
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+def _coordinates(at: "Position") -> str:
+    return f"{at.latitude:.5f}, {at.longitude:.5f}"
 
 
 def _details(inspected: "Inspected", positions: bool) -> Iterator[str]:
@@ -83,7 +86,7 @@ def _details(inspected: "Inspected", positions: bool) -> Iterator[str]:
         rate += (
             f" (header {recording.header_rate_hz} Hz, expanded {recording.time_expansion} times)"
         )
-    yield f"{rate}, {recording.duration_s:.4f} s, {_count(recording.channels, 'channel')}"
+    yield f"{rate}, {recording.duration_s:.4f} s, {counted(recording.channels, 'channel')}"
     if stamp := recording.timestamp:
         in_milliseconds = stamp.microsecond and not stamp.microsecond % 1000
         start = stamp.isoformat(timespec="milliseconds" if in_milliseconds else "auto")
@@ -91,7 +94,7 @@ def _details(inspected: "Inspected", positions: bool) -> Iterator[str]:
     if recording.device:
         yield f"detector: {recording.device}"
     if at := placement.position:
-        shown = f"{at.latitude:.5f}, {at.longitude:.5f}" if positions else "known (--positions)"
+        shown = _coordinates(at) if positions else "known (--positions)"
         yield f"position: {shown}"
     for name, values in (
         ("label", inspected.labels),
@@ -108,7 +111,7 @@ def _show_tables(title: str, tables: Sequence["LabelTable"]) -> None:
 
     entries = [entry for table in tables for entry in table.entries]
     formats = ", ".join(sorted({table.format for table in tables}))
-    lines = [f"{formats}, {_count(len(entries), 'row')}"]
+    lines = [f"{formats}, {counted(len(entries), 'row')}"]
     if entries and entries[0].timestamp:
         night = f", night of {entries[0].night}" if entries[0].night else ""
         lines.append(f"first row: {entries[0].timestamp}{night}")
@@ -128,10 +131,9 @@ def _show_tables(title: str, tables: Sequence["LabelTable"]) -> None:
 def _show_totals(found: "Inspection", positions: bool) -> None:
     sites = found.nights
     nights = {night for counts in sites.values() for night in counts if night}
-    length = f"{found.hours:,.1f} hours" if found.hours >= 1 else f"{found.hours:.4f} hours"
     _say(
-        f"{_count(len(found.recordings), 'recording')}, {length} of sound, "
-        f"{_count(len(sites), 'site')}, {_count(len(nights), 'night')}"
+        f"{counted(len(found.recordings), 'recording')}, {duration(found.duration_s)} of sound, "
+        f"{counted(len(sites), 'site')}, {counted(len(nights), 'night')}"
     )
     places = {
         each.placement.site: each.placement.position
@@ -141,10 +143,10 @@ def _show_totals(found: "Inspection", positions: bool) -> None:
     rows = []
     for site, counts in sites.items():
         dated = sorted(str(night) for night in counts if night)
-        row = [_plain(site), counts.total(), len(dated), *(dated[:1] + dated[-1:] or ["", ""])]
+        row = [site, counts.total(), len(dated), *(dated[:1] + dated[-1:] or ["", ""])]
         if positions:
             at = places.get(site)
-            row.append(f"{at.latitude:.5f}, {at.longitude:.5f}" if at else "")
+            row.append(_coordinates(at) if at else "")
         rows.append(row)
     show_table("", ["Site", "Files", "Nights", "First", "Last", *["Position"] * positions], rows)
     devices = ((device or "not stated", count) for device, count in found.devices.most_common())
@@ -153,7 +155,11 @@ def _show_totals(found: "Inspection", positions: bool) -> None:
     show_table("", ["True rate (Hz)", "Time expansion", "Files"], rates)
     if labels := found.labels:
         unlabelled = sum(not each.labels for each in found.recordings)
-        show_table("", ["Label", "Files"], [*labels.most_common(), ("no label", unlabelled)])
+        show_table(
+            "",
+            ["Label from a folder or manual ID", "Files"],
+            [*labels.most_common(), ("no label", unlabelled)],
+        )
 
 
 def _show_problems(problems: Sequence["Problem"], each: bool) -> None:
@@ -164,7 +170,7 @@ def _show_problems(problems: Sequence["Problem"], each: bool) -> None:
         more = len(problem.paths) - len(shown)
         _say(
             f"{'Cannot be used' if problem.is_failure else 'Worth knowing'} "
-            f"({_count(len(problem.paths), 'file')}): {problem.reason}",
+            f"({counted(len(problem.paths), 'file')}): {problem.reason}",
             *map(str, shown),
             *[f"and {more:,} more (--each lists them)"] * bool(more),
         )

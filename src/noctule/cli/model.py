@@ -3,23 +3,30 @@ from typing import Annotated
 
 import typer
 
-from noctule.cli.console import SeedOption, app, needing_pytorch, progress_bars
+from noctule.cli.console import (
+    ModelOutOption,
+    RegionOption,
+    SeedOption,
+    app,
+    needing_pytorch,
+    progress_bars,
+)
 
 models = typer.Typer(
-    help="Show, build or import a model. Example: noctule model show",
+    help="Show, build or import a model.\n\nExample: noctule model show",
     no_args_is_help=True,
     rich_markup_mode=None,
 )
 app.add_typer(models, name="model")
 
-OutOption = Annotated[Path, typer.Option(metavar="FILE", help="The model file to write.")]
-
 
 @models.command()
 def show(
-    file: Annotated[Path | None, typer.Argument(help="Without it, the starter model.")] = None,
+    file: Annotated[
+        Path | None, typer.Argument(help="A model file. Without it, the starter model.")
+    ] = None,
 ) -> None:
-    """Print a model's card: its species, what it learned from and how well it does.
+    """Say what a model knows, and how well it does.
 
     Example: noctule model show my.noctule
     """
@@ -30,7 +37,8 @@ def show(
 
 @models.command("import")
 def import_(
-    checkpoint: Annotated[Path, typer.Argument(help="The authors' BigBAT.pth.")], out: OutOption
+    checkpoint: Annotated[Path, typer.Argument(help="The authors' BigBAT.pth.")],
+    out: ModelOutOption,
 ) -> None:
     """Convert the published BAT weights. No code in the file is run.
 
@@ -50,18 +58,26 @@ def build(
             help="A table of call measurements; or europe, north-america, southern-africa."
         ),
     ],
-    out: OutOption,
+    out: ModelOutOption,
     scenes: Annotated[
-        int, typer.Option(min=100, max=2_000_000, help="More are slower and better.")
+        int,
+        typer.Option(
+            min=100,
+            max=2_000_000,
+            metavar="N",
+            help="Simulated recordings to learn from. More are slower and better.",
+        ),
     ] = 30_000,
     start: Annotated[
         str, typer.Option("--from", metavar="MODEL", help="A model file, starter or scratch.")
     ] = "starter",
-    region: Annotated[str | None, typer.Option(help="Where the model may name species.")] = None,
-    name: Annotated[str | None, typer.Option(help="Without it, the file's name.")] = None,
+    region: RegionOption = None,
+    name: Annotated[
+        str | None, typer.Option(metavar="TEXT", help="The model's name. Without it, the file's.")
+    ] = None,
     seed: SeedOption = 0,
 ) -> None:
-    """Make a model for a region from call measurements, with no recordings at all.
+    """Make a region's model from call measurements alone.
 
     Example: noctule model build southern-africa --out africa.noctule
     """

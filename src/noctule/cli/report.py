@@ -1,29 +1,21 @@
-"""``noctule report``"""
-
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from noctule.cli.console import app
+from noctule.cli.console import DeploymentsOption, ResultsArgument, ZoneOption, app, plain
 
 
 @app.command()
 def report(
-    folder: Annotated[
-        Path, typer.Argument(metavar="DIR", help="The results folder of noctule classify.")
-    ],
+    folder: ResultsArgument,
     out: Annotated[
-        Path | None, typer.Option(help="The folder to write to. Without it, DIR/report.")
-    ] = None,
-    title: Annotated[str | None, typer.Option(help="The report's heading.")] = None,
-    deployments: Annotated[
         Path | None,
-        typer.Option(help="A table of sites and dates, in place of any given to classify."),
+        typer.Option(metavar="FOLDER", help="The folder to write to. Without it, DIR/report."),
     ] = None,
-    zone: Annotated[
-        str | None, typer.Option(help="The local time zone, such as Europe/London or UTC+1.")
-    ] = None,
+    title: Annotated[str | None, typer.Option(metavar="TEXT", help="The report's heading.")] = None,
+    deployments: DeploymentsOption = None,
+    zone: ZoneOption = None,
     position: Annotated[
         str | None,
         typer.Option(metavar="LAT,LON", help="Where recordings with no position were made."),
@@ -33,6 +25,8 @@ def report(
     ] = False,
 ) -> None:
     """Write a survey report to print or send, with its tables as CSV.
+
+    --deployments and --zone stand in for those given to classify, in this report only.
 
     \b
     Example:
@@ -50,5 +44,5 @@ def report(
         exact_positions=exact_positions,
     )
     for caution in made.cautions:
-        typer.secho(f"{caution.finding} {caution.remedy}".strip(), err=True, fg="yellow")
+        typer.secho(plain(f"{caution.limit} {caution.remedy}".strip()), err=True, fg="yellow")
     typer.echo(f"Wrote {made.page}, with {len(made.tables)} CSV tables beside it.")

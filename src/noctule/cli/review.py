@@ -1,19 +1,18 @@
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from noctule.cli.console import app
+from noctule.cli.console import ResultsArgument, app
 
 
 @app.command()
 def review(
-    folder: Annotated[
-        Path, typer.Argument(metavar="DIR", help="The results folder that classify wrote.")
-    ],
+    folder: ResultsArgument,
     port: Annotated[
         int | None,
-        typer.Option(min=0, max=65535, help="The port to use. Without it, a free one is found."),
+        typer.Option(
+            min=0, max=65535, metavar="N", help="The port to use. Without it, a free one is found."
+        ),
     ] = None,
     no_browser: Annotated[
         bool, typer.Option("--no-browser", help="Print the address, but do not open it.")

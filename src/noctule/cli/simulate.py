@@ -12,20 +12,31 @@ def simulate(
     region: Annotated[
         str,
         typer.Option(
-            help="europe, north-america, southern-africa or a table of call measurements."
+            metavar="NAME",
+            help="europe, north-america, southern-africa or a table of call measurements.",
         ),
     ] = "europe",
     species: SpeciesOption = None,
-    labelled: Annotated[int, typer.Option(min=0, help="Labelled recordings of each species.")] = 3,
-    unlabelled: Annotated[int, typer.Option(min=0, help="Recordings in the archive.")] = 100,
-    nights: Annotated[int, typer.Option(min=0, help="Whole nights at each site.")] = 1,
-    per_night: Annotated[int, typer.Option(min=0, help="Recordings a night at each site.")] = 60,
-    sites: Annotated[int, typer.Option(min=1, max=1000, help="Detectors in the field.")] = 2,
-    duration: Annotated[float, typer.Option(help="Of each recording, in seconds.")] = 2.0,
-    sample_rate: Annotated[int, typer.Option(help="In Hz.")] = 384_000,
+    labelled: Annotated[
+        int, typer.Option(min=0, metavar="N", help="Labelled recordings of each species.")
+    ] = 3,
+    unlabelled: Annotated[
+        int, typer.Option(min=0, metavar="N", help="Recordings in the archive.")
+    ] = 100,
+    nights: Annotated[int, typer.Option(min=0, metavar="N", help="Whole nights at each site.")] = 1,
+    per_night: Annotated[
+        int, typer.Option(min=0, metavar="N", help="Recordings a night at each site.")
+    ] = 60,
+    sites: Annotated[
+        int, typer.Option(min=1, max=1000, metavar="N", help="Detectors in the field.")
+    ] = 2,
+    duration: Annotated[float, typer.Option(metavar="SECONDS", help="Of each recording.")] = 2.0,
+    sample_rate: Annotated[int, typer.Option(metavar="HZ", help="Of each recording.")] = 384_000,
     seed: SeedOption = 0,
 ) -> None:
-    """Make recordings whose truth is known: a labelled set, an archive and whole nights.
+    """Make practice recordings whose truth is known.
+
+    It writes a labelled set, an unlabelled archive and whole nights.
 
     Example: noctule simulate --out practice --species uk --nights 3
     """

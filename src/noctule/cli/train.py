@@ -5,6 +5,9 @@ import typer
 
 from noctule.cli.console import (
     LabelsOption,
+    ModelOutOption,
+    RegionOption,
+    SchedulerOption,
     SeedOption,
     TimeExpansionOption,
     app,
@@ -17,15 +20,16 @@ from noctule.cli.console import (
 if TYPE_CHECKING:
     from noctule.training.train import Trained
 
-METHODS_HELP = (
-    "self-training (the default recipe's), pseudo-label (the paper's), supervised, autoencoder, "
-    "byol, noisy-student, fixmatch, pseudo-label-then-fixmatch or fixmatch-then-pseudo-label."
+_METHODS_HELP = (
+    "How to learn from the unlabelled recordings: self-training (the default recipe's), "
+    "pseudo-label (the paper's), supervised, autoencoder, byol, noisy-student, fixmatch, "
+    "pseudo-label-then-fixmatch or fixmatch-then-pseudo-label."
 )
 
 
 @app.command()
 def train(
-    out: Annotated[Path, typer.Option(metavar="FILE", help="The model file to write.")],
+    out: ModelOutOption,
     labelled: Annotated[
         Path | None,
         typer.Argument(help="A folder of labelled recordings, or a reviewed results folder."),
@@ -35,29 +39,32 @@ def train(
         list[Path] | None,
         typer.Option(metavar="PATH", help="Recordings without labels. It may be repeated."),
     ] = None,
-    recipe: Annotated[str, typer.Option(help="default, paper, or a TOML file.")] = "default",
-    method: Annotated[str | None, typer.Option(help=METHODS_HELP)] = None,
+    recipe: Annotated[
+        str,
+        typer.Option(metavar="NAME", help="The training settings: default, paper, or a TOML file."),
+    ] = "default",
+    method: Annotated[str | None, typer.Option(metavar="NAME", help=_METHODS_HELP)] = None,
     start: Annotated[
         str | None,
         typer.Option(
-            "--from", metavar="MODEL", help="A model file, or scratch. At first, starter."
+            "--from",
+            metavar="MODEL",
+            help="Start from a model file, or from scratch. Without it, from the starter model.",
         ),
     ] = None,
-    region: Annotated[
-        str | None, typer.Option(help="Where the model may name species, such as southern-africa.")
-    ] = None,
+    region: RegionOption = None,
     seed: SeedOption = 0,
     time_expansion: TimeExpansionOption = None,
-    scheduler: Annotated[
-        str | None,
-        typer.Option(metavar="ADDRESS", help="Read the recordings on this Dask cluster."),
-    ] = None,
+    scheduler: SchedulerOption = None,
 ) -> None:
     """Learn a model from a few labels, an unlabelled archive, or both.
 
-    Stop it at any time: the same command carries on from the last epoch.
+    Stop it at any time: the same command carries on from where it last saved.
 
-    Example: noctule train labelled --unlabelled archive --out my.noctule
+    \b
+    Examples:
+      noctule train results --out mine.noctule
+      noctule train labelled --unlabelled archive --out mine.noctule
     """
     with needing_pytorch():
         from noctule.training.train import train
@@ -77,27 +84,32 @@ def train(
             scheduler=scheduler,
             progress=progress,
         )
-    _show(trained)
+    _show_scores(trained, for_study=recipe == "paper" or method is not None)
+    typer.echo(f"Wrote the model {out}. {trained.model.card.training}")
+    for note in trained.notes:
+        typer.echo(note)
     typer.echo(f'Use it with: noctule classify PATH --model "{out}" --out results')
     finish(trained.failures)
 
 
-def _show(trained: "Trained") -> None:
-    scored = [(each, each.sequences) for each in trained.candidates if each.recordings.known]
-    if scored:
-        show_table(
-            "Validation, on held-out recordings",
-            ("", "Best guess right (95% interval)", "Macro-F1"),
-            ((c.title, c.recordings.accuracy, f"{c.recordings.macro_f1:.2f}") for c, _ in scored),
-        )
+def _show_scores(trained: "Trained", *, for_study: bool) -> None:
+    """Whoever asks for the paper's recipe or for a method gets the paper's measures too."""
+    scored = [each for each in trained.candidates if each.recordings.known]
+    if not scored:
+        return
+    show_table(
+        "Tested on labelled recordings that were set aside",
+        ("", "Best guess right (95% interval)", "Macro-F1"),
+        ((c.title, c.recordings.accuracy, f"{c.recordings.macro_f1:.2f}") for c in scored),
+    )
+    typer.echo("Macro-F1 runs from 0 to 1, and gives a rare species as much say as a common one.")
+    if for_study:
         show_table(
             "The paper's measures, on their sequences",
             ("", "Mixture F1", "Species accuracy", "Species macro-F1"),
             (
                 (c.title, *(f"{v:.2f}" for v in (s.mixture_f1, s.species_accuracy, s.species_f1)))
-                for c, s in scored
-                if s
+                for c in scored
+                if (s := c.sequences)
             ),
         )
-    for note in (trained.model.card.training, *trained.notes):
-        typer.echo(note)

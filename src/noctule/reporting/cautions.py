@@ -6,14 +6,15 @@ import polars as pl
 
 from noctule.reporting.effort import Effort
 from noctule.reporting.evidence import Evidence
-from noctule.reporting.wording import counted, listed
+from noctule.reporting.wording import listed
+from noctule.survey.phrases import counted
 
 _SILENT_NIGHTS = 3
 
 
 @dataclass(frozen=True, slots=True)
 class Caution:
-    finding: str
+    limit: str
     """For the report's reader."""
     remedy: str = ""
     """For whoever makes the report."""
@@ -50,7 +51,7 @@ def cautions(
         (
             effort.filter(effort=Effort.UNKNOWN.value),
             "night",
-            "Effort is unknown for {count} at {sites}, so means leave that time out.",
+            "Effort is unknown for {count} at {sites}, so that time is left out of every mean.",
             "Give each deployment's start and end in a table (--deployments), or keep each "
             "detector's summary file with its recordings, and classify every recording.",
         ),
@@ -104,10 +105,10 @@ def cautions(
     general = [(_UNFINISHED, evidence.finished), (_UNPLUGGED, evidence.logs_at_hand)]
     return [caution for caution, is_fine in general if not is_fine] + [
         Caution(
-            finding.format(count=counted(len(rows), unit), sites=listed(sorted(set(rows["site"])))),
+            limit.format(count=counted(len(rows), unit), sites=listed(sorted(set(rows["site"])))),
             remedy,
         )
-        for rows, unit, finding, remedy in checks
+        for rows, unit, limit, remedy in checks
         if len(rows)
     ]
 

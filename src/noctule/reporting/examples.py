@@ -4,6 +4,7 @@ import base64
 import io
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import date
 from math import ceil
 from typing import Any
 
@@ -35,6 +36,9 @@ class Picture:
 @dataclass(frozen=True, slots=True)
 class Example:
     result: Result
+    site: str
+    night: date | None
+    """With the site, as this report places the recording: its table may not be the stored one."""
     confidence: float | None
     """The model's, in this label; None once a person has decided."""
     top_khz: float
@@ -60,20 +64,23 @@ def best_examples(survey: Survey, passes: pl.DataFrame) -> dict[str, Example | N
             descending=True,
             nulls_last=True,
         )
+        .unique(["label", "recording"], keep="first", maintain_order=True)
         .group_by("label")
-        .agg(pl.col("recording").unique(maintain_order=True).head(_TRIES))
+        .agg(pl.struct("recording", "site", "night").head(_TRIES))
     )
-    return {label: _first_readable(survey, label, ids) for label, ids in ranked.iter_rows()}
+    return {label: _first_readable(survey, label, rows) for label, rows in ranked.iter_rows()}
 
 
-def _first_readable(survey: Survey, label: str, recordings: list[int]) -> Example | None:
-    for result in map(survey.result, recordings):
+def _first_readable(survey: Survey, label: str, rows: list[dict[str, Any]]) -> Example | None:
+    for row in rows:
         with suppress(RecordingError):
-            return _example(survey, label, result)
+            return _example(
+                survey, label, survey.result(row["recording"]), row["site"], row["night"]
+            )
     return None
 
 
-def _example(survey: Survey, label: str, result: Result) -> Example:
+def _example(survey: Survey, label: str, result: Result, site: str, night: date | None) -> Example:
     recording = survey.audio(result)
     calls = survey.calls(result.id)
     own = [index for index, name in enumerate(survey.call_labels(result)) if name == label]
@@ -101,6 +108,8 @@ def _example(survey: Survey, label: str, result: Result) -> Example:
     found = (each.confidence for each in result.presences if each.label == label)
     return Example(
         result,
+        site,
+        night,
         None if result.review else next(found, None),
         top_khz,
         _picture(stretch, top_khz, *contrast_db),

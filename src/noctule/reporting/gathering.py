@@ -9,6 +9,7 @@ import polars as pl
 
 from noctule.audio import Position, Recording
 from noctule.reporting.sun import coarse, darkness
+from noctule.survey.duplicates import spare_copies
 from noctule.survey.store import Result
 from noctule.tables.deployments import Deployment, Placement, place
 
@@ -73,7 +74,7 @@ def gather(
     """The recordings and their passes, placed as stored or else by ``anew``.
 
     A UTC stamp from an unknown place could belong to either of two nights, so it gets none.
-    Of files with the same sound, site and time, all but one (reviewed, if any is) are a ``copy``.
+    The column ``copy`` marks the `spare_copies`.
     """
     recordings, passes = [], []
     for each in results:
@@ -94,12 +95,10 @@ def gather(
             )
         )
         passes += [(each.id, p.label, p.rank, p.start_s, p.calls) for p in each.passes]
-    again = ~pl.struct("fingerprint", "site", "stamp_s").is_first_distinct()
+    frame = pl.DataFrame(recordings, _RECORDING, orient="row")
+    spare = spare_copies(frame["recording", "fingerprint", "site", "stamp_s", "reviewed"].rows())
     return (
-        pl.DataFrame(recordings, _RECORDING, orient="row")
-        .sort("reviewed", descending=True, maintain_order=True)
-        .with_columns(copy=again & pl.col("stamp_s").is_not_null())
-        .drop("fingerprint"),
+        frame.with_columns(copy=pl.col("recording").is_in(list(spare))).drop("fingerprint"),
         pl.DataFrame(passes, _PASS, orient="row"),
     )
 

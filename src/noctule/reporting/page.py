@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from datetime import date, timedelta, timezone
 from importlib.metadata import version
 from math import ceil
+from operator import itemgetter
 from typing import Any
 
 import jinja2
@@ -12,13 +13,18 @@ import polars as pl
 from noctule.reporting import charts, wording
 from noctule.reporting.activity import SUNSET_STEP_MIN, by_month
 from noctule.reporting.charts import Calendar, Cell, Row
+from noctule.reporting.contents import Contents
 from noctule.reporting.effort import SURVEYED, WHOLE_SHARE, Effort
-from noctule.reporting.findings import Findings
 from noctule.reporting.sun import GRID_DEGREES
 from noctule.survey.audit import bears_out
+from noctule.survey.phrases import is_latin, noun
 from noctule.survey.store import pass_definition
-from noctule.taxonomy import parse_label
+from noctule.taxonomy import BAT, NOISE, parse_label
 
+GENERATOR = "Noctule survey report"
+"""Stands in the page's head, so that a later report knows what it may replace."""
+
+_CHART_CONSTANTS = ("BARS_WIDTH", "BARS_HEIGHT", "CALENDAR_WIDTH", "ROW_HEIGHT", "NO_COUNT")
 _MOST_FAILURES = 40
 _MOST_COLUMNS = 7
 _EFFORT_STYLES = {
@@ -30,16 +36,17 @@ _EFFORT_STYLES = {
 }
 
 
-def render(found: Findings, title: str) -> str:
+def render(found: Contents, title: str) -> str:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
     )
     environment.filters |= {each.__name__: each for each in wording.FILTERS}
-    environment.tests |= {"latin": wording.is_latin}
-    environment.globals |= {name: getattr(charts, name) for name in dir(charts) if name.isupper()}
+    environment.tests |= {"latin": is_latin}
+    environment.globals |= {name: getattr(charts, name) for name in _CHART_CONSTANTS}
     labels = found.species["label"].to_list()
+    named = found.species.filter(pl.col("rank") != "bat")
     total = _totals(found)
     effort_rows = _effort_rows(found.effort)
     nightly = _nightly(found.nightly, labels, effort_rows)
@@ -47,8 +54,8 @@ def render(found: Findings, title: str) -> str:
         title=title,
         total=total,
         figures=_figures(found, total),
-        commonest=next(found.species.top_k(1, by="passes").iter_rows(named=True), None),
-        cautions=[caution.finding for caution in found.cautions],
+        commonest=max(named.to_dicts(), key=itemgetter("passes"), default=None),
+        cautions=[caution.limit for caution in found.cautions],
         species=found.species.to_dicts(),
         sites=found.sites.to_dicts(),
         at_sites=_matrix(found.at_sites, pl.col("site")),
@@ -66,20 +73,23 @@ def render(found: Findings, title: str) -> str:
         examples={label: found.examples[label] for label in labels if label in found.examples},
         reviews=_reviews(found),
         reviewers=found.reviewers,
+        earlier_reviews=found.earlier_reviews,
         failures=found.failures,
         models=found.models,
+        not_species=(NOISE.name, BAT.name),
         pass_definition=pass_definition(found.pass_gap_s),
         sample_rates=_sample_rates(found.recordings),
         clocks=_clocks(found.recordings),
         today=date.today(),
         version=version("noctule"),
+        GENERATOR=GENERATOR,
         GRID_DEGREES=GRID_DEGREES,
         MOST_FAILURES=_MOST_FAILURES,
         WHOLE_SHARE=WHOLE_SHARE,
     )
 
 
-def _totals(found: Findings) -> dict[str, Any]:
+def _totals(found: Contents) -> dict[str, Any]:
     named = found.species.filter(rank="species")
     nights = found.sites["nights_surveyed"].sum()
     on_those = found.nightly.filter(pl.col("effort").is_in(SURVEYED))["passes"].sum()
@@ -100,9 +110,9 @@ def _totals(found: Findings) -> dict[str, Any]:
     }
 
 
-def _figures(found: Findings, total: dict[str, Any]) -> list[tuple[str, str]]:
+def _figures(found: Contents, total: dict[str, Any]) -> list[tuple[str, str]]:
     def figure(count: int, singular: str, after: str = "") -> tuple[str, str]:
-        return f"{count:,}", wording.noun(count, singular) + after
+        return f"{count:,}", noun(count, singular) + after
 
     unknown = not total["nights"] and Effort.PART not in set(found.effort["effort"])
     return [
@@ -167,14 +177,14 @@ def _nightly(
         site: list(
             charts.calendars(
                 [Row("Effort", effort_rows[site].cells)]
-                + [Row(name, rows[name], wording.is_latin(name)) for name in labels if name in rows]
+                + [Row(name, rows[name], is_latin(name)) for name in labels if name in rows]
             )
         )
         for site, rows in cells.items()
     }
 
 
-def _timing(found: Findings) -> list[dict[str, Any]]:
+def _timing(found: Contents) -> list[dict[str, Any]]:
     """Two charts for each label. All share their time axes, so that they can be compared."""
     hourly: defaultdict[str, Counter[int]] = defaultdict(Counter)
     for label, hour, passes in found.hourly.select("label", "hour", "passes").iter_rows():
@@ -208,7 +218,7 @@ def _timing(found: Findings) -> list[dict[str, Any]]:
     ]
 
 
-def _reviews(found: Findings) -> list[dict[str, Any]]:
+def _reviews(found: Contents) -> list[dict[str, Any]]:
     rows = []
     for audit in found.audit:
         outcomes = found.outcomes.filter(model_label=audit.label).drop("model_label").rows()

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from datetime import date
 
-from noctule.taxonomy import english_name, parse_label
+from noctule.survey.phrases import counted, duration
+from noctule.taxonomy import english_name
 
 
 def number(value: float | None) -> str:
@@ -29,14 +30,6 @@ def compact(count: int) -> str:
     return str(count) if count < 1000 else f"{count / 1000:.0f}k"
 
 
-def noun(count: int, singular: str) -> str:
-    return singular if count == 1 else singular + ("es" if singular.endswith("s") else "s")
-
-
-def counted(count: int, singular: str) -> str:
-    return f"{count:,} {noun(count, singular)}"
-
-
 def listed(names: Sequence[str], most: int = 4) -> str:
     *firsts, last = (
         names if len(names) <= most + 1 else [*names[:most], f"{len(names) - most} more"]
@@ -55,12 +48,6 @@ def span(first: date, last: date | None = None, *, short: bool = False) -> str:
     return f"{first.day}{'' if same_month else format(first, differing)} to {end}"
 
 
-def duration(seconds: float) -> str:
-    if seconds < 120:
-        return f"{rate(seconds)} s"
-    return f"{seconds / 60:.0f} minutes" if seconds < 7200 else f"{rate(seconds / 3600)} hours"
-
-
 def from_sunset(minutes: int) -> str:
     if not minutes:
         return "at sunset"
@@ -72,11 +59,6 @@ def from_sunset(minutes: int) -> str:
 def english(label: str) -> str:
     name = english_name(label) or ""
     return "" if name.casefold() == label.casefold() else name
-
-
-def is_latin(label: str) -> bool:
-    """Whether a label is set in italics: the names of informal groups are not."""
-    return "/" in label or all(taxon.rank in ("species", "genus") for taxon in parse_label(label))
 
 
 def suffix(label: str) -> str:

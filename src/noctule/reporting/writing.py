@@ -1,6 +1,6 @@
 """Making a report and saving its files."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,12 +8,13 @@ import polars as pl
 import polars.selectors as cs
 
 from noctule.audio import Position, parse_zone
+from noctule.errors import NoctuleError
 from noctule.files import replacing
 from noctule.reporting.activity import by_month
 from noctule.reporting.cautions import Caution
-from noctule.reporting.findings import Findings, examine
+from noctule.reporting.contents import Contents, examine
 from noctule.reporting.gathering import Whereabouts
-from noctule.reporting.page import render
+from noctule.reporting.page import GENERATOR, render
 from noctule.reporting.wording import english
 from noctule.survey.store import Survey
 from noctule.tables.deployments import coordinates, read_deployments
@@ -43,6 +44,7 @@ def report(
     ``deployments`` and ``zone`` stand in for those given to `classify`, for this report only.
     ``position``, such as "51.5, -0.1", serves for recordings that have none. No position is
     printed, or can be worked out from sunset times, without ``exact_positions``.
+    Only an earlier report's files are ever replaced.
     """
     survey = Survey(folder)
     if isinstance(position, str):
@@ -57,17 +59,32 @@ def report(
     found = examine(survey, whereabouts, place_anew=place_anew, exact_positions=exact_positions)
     html = render(found, title or "Bat activity report")
 
-    out = Path(out) if out else Path(folder) / "report"
-    tables = []
-    for name, table in _tables(found):
-        tables.append(out / f"{name}.csv")
-        write_csv(tables[-1], table.columns, table.iter_rows())
-    with replacing(page := out / "report.html") as partial:
+    target = Path(out) if out else Path(folder) / "report"
+    page = target / "report.html"
+    tables = {target / f"{name}.csv": table for name, table in _tables(found)}
+    if out:
+        _require_free(page, tables)
+    with replacing(page) as partial:
         partial.write_text(html, encoding="utf-8", errors="replace")
+    for path, table in tables.items():
+        write_csv(path, table.columns, table.iter_rows())
     return Report(page, tuple(tables), tuple(found.cautions))
 
 
-def _tables(found: Findings) -> Iterator[tuple[str, pl.DataFrame]]:
+def _require_free(page: Path, tables: Iterable[Path]) -> None:
+    """A folder of the user's choice may hold their own species.csv, or their own report."""
+    if page.parent.is_file():
+        raise NoctuleError(f"{page.parent} is a file. Give --out a folder.")
+    if page.is_file() and GENERATOR.encode() in page.read_bytes():
+        return
+    if taken := next((path for path in (page, *tables) if path.exists()), None):
+        raise NoctuleError(
+            f"{taken} would be replaced, and is not part of an earlier report. "
+            "Move it, or choose another folder with --out."
+        )
+
+
+def _tables(found: Contents) -> Iterator[tuple[str, pl.DataFrame]]:
     names = pl.Series("english_name", map(english, found.species["label"]), pl.String)
     first = ["label", "english_name", "rank", "passes", "reviewed_passes", "model_only_passes"]
     yield "species", found.species.with_columns(names).select(*first, pl.exclude(first))

@@ -60,8 +60,8 @@ class Inspection:
     problems: tuple[Problem, ...]
 
     @property
-    def hours(self) -> float:
-        return sum(each.recording.duration_s for each in self.recordings) / 3600
+    def duration_s(self) -> float:
+        return sum(each.recording.duration_s for each in self.recordings)
 
     @property
     def devices(self) -> Counter[str | None]:
@@ -109,13 +109,13 @@ def inspect(
     paths: Path | str | Iterable[Path | str],
     *,
     time_expansion: int | None = None,
-    deployments: Path | None = None,
+    deployments: Path | str | None = None,
     zone: str | None = None,
     progress: Progress = quiet,
 ) -> Inspection:
     """Describe the recordings and label tables at ``paths``, and list their problems."""
     roots = [Path(paths)] if isinstance(paths, str | Path) else [Path(path) for path in paths]
-    rows = read_deployments(deployments) if deployments else ()
+    rows = read_deployments(Path(deployments)) if deployments else ()
     if zone is not None:
         audio.parse_zone(zone)
     found = list(audio.find_files(roots, lambda name: audio.is_audio_name(name) or _is_table(name)))
@@ -138,7 +138,7 @@ def inspect(
         used = {each.placement.deployment.line for each in inspected if each.placement.deployment}
         if idle := [str(row.line) for row in rows if row.line not in used]:
             problems.note(
-                deployments,
+                Path(deployments),
                 f"No recording belongs to line {', '.join(idle)}. Unless the detector recorded "
                 "nothing, check the folder, serial number and dates there.",
             )
@@ -173,10 +173,21 @@ def _is_table(name: str) -> bool:
     return name.lower().endswith(SUFFIXES) and not name.startswith((".", "~$"))
 
 
+def _is_deployments(path: Path) -> bool:
+    with suppress(NoctuleError, OSError):
+        return bool(read_deployments(path))
+    return False
+
+
 def _table(path: Path, was_named: bool, problems: _Problems) -> list[LabelTable]:
     try:
         table = read_label_table(path)
     except (NoctuleError, OSError) as error:
+        if was_named and _is_deployments(path):
+            raise NoctuleError(
+                "It is a table of sites, not of labels. To try it out, give the folder of "
+                f'recordings too: noctule inspect FOLDER --deployments "{path}"'
+            ) from error
         if was_named:
             raise NoctuleError(str(error)) from error
         if not isinstance(error, HeaderError):  # which is what logs, settings and field notes give

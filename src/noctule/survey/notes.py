@@ -1,6 +1,7 @@
 """What a user should be told at the end of a run, beyond the counts."""
 
 from noctule.survey.listing import Scope
+from noctule.survey.phrases import counted
 from noctule.survey.recognition import Absences
 from noctule.survey.store.writer import Writer
 
@@ -12,7 +13,7 @@ def notes_on(writer: Writer, scope: Scope, absences: Absences, digest: str) -> t
         FROM recordings JOIN answers USING (id) WHERE NOT missing""",
         (digest,),
     ).fetchone()
-    counted = {
+    counts = {
         "Outside the model's region, so no species is named: {}. Check the positions, or train a "
         "model for that region.": outside,
         "Classified earlier with another model: {}. Classify their folders again to bring them "
@@ -20,7 +21,8 @@ def notes_on(writer: Writer, scope: Scope, absences: Absences, digest: str) -> t
         "Deleted or overwritten since the last run, and now left out: {}. Results and reviews "
         "return if the files do.": absences.dropped,
         "Not found, but kept in the results as their drive may be unplugged: {}.": absences.kept,
-        "Exact copies of another's sound, each counted: {}. `noctule inspect` names them.": copies,
+        "Exact copies of another file: {}. They are counted here, but not in the report if their "
+        "site and time are the same too. `noctule inspect` names them.": copies,
         "Not covered by the deployments table: {}. Check its folders, serial numbers and "
         "dates.": uncovered if writer.layout.table else 0,
         "Stamped in UTC with no position, so nights are by UTC: {}. Give --zone, such as "
@@ -29,9 +31,5 @@ def notes_on(writer: Writer, scope: Scope, absences: Absences, digest: str) -> t
     }
     return (
         *(f"No recordings were found in {folder}." for folder in scope.empty),
-        *(text.format(recordings(int(count))) for text, count in counted.items() if count),
+        *(text.format(counted(int(n), "recording")) for text, n in counts.items() if n),
     )
-
-
-def recordings(count: int) -> str:
-    return f"{count:,} recording{'s' * (count != 1)}"

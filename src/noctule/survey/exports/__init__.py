@@ -30,8 +30,6 @@ _ALSO_CALLED = {"excel": "xlsx", "wav": "guano", "copies": "guano", "recordings"
 class Exported:
     folder: Path
     files: tuple[Path, ...]
-    recordings: int
-    """How many the results hold."""
     failures: tuple[Failure, ...]
     notes: tuple[str, ...]
 
@@ -64,6 +62,4 @@ def export(
         if job.failures and not destination.written:
             first = job.failures[0]
             raise NoctuleError(f"Nothing could be exported. {first.file}: {first.reason}")
-    return Exported(
-        target, tuple(destination.written), total, tuple(job.failures), tuple(job.notes)
-    )
+    return Exported(target, tuple(destination.written), tuple(job.failures), tuple(job.notes))

@@ -8,6 +8,7 @@ from noctule.errors import NoctuleError, RecordingError
 from noctule.survey.exports.destination import InTheWayError
 from noctule.survey.exports.findings import auto_labels
 from noctule.survey.exports.job import Job
+from noctule.survey.phrases import counted
 from noctule.survey.store import Failure, Result, Survey
 from noctule.tables.label_folders import REVIEWED, UNREVIEWED
 
@@ -16,7 +17,7 @@ _SPARE_BYTES = 100 * 2**20
 
 def write_copies(job: Job) -> None:
     located = 0
-    for result in job.counted(job.survey.results()):
+    for result in job.tracked(job.survey.results()):
         try:
             recording = job.survey.audio(result)
             _require_room(job, recording)
@@ -29,8 +30,8 @@ def write_copies(job: Job) -> None:
             job.failures.append(Failure(result.file, str(error)))
     if located:
         job.notes.append(
-            f"{located} of the recordings hold the position where they were made, and a copy keeps "
-            "everything in its original. Take care whom you send these to."
+            f"Take care whom you send these to: the detector wrote its position into "
+            f"{counted(located, 'recording')}, and a copy keeps everything in its original."
         )
 
 

@@ -11,6 +11,7 @@ from noctule.audio.metadata.audiomoth import is_triggered_name
 from noctule.errors import RecordingError
 from noctule.model.identification import CallKind
 from noctule.survey.exports.job import Job
+from noctule.survey.phrases import counted
 from noctule.survey.store import Failure, Result, Survey
 from noctule.tables.findings import Finding, Mark, TypicalCall
 from noctule.tables.gaps import Gaps
@@ -28,7 +29,7 @@ _SLACK_S = 1e-5
 def findings(job: Job, detail: Detail, *, over_audio: bool = False) -> Iterator[Finding]:
     """With ``over_audio``, marks are timed for a program that draws them on the recording."""
     in_utc = 0
-    for result, calls in job.counted(job.survey.results_with_calls()):
+    for result, calls in job.tracked(job.survey.results_with_calls()):
         marks: tuple[Mark, ...] = ()
         if detail in ("passes", "calls"):
             call_marks = _call_marks(result, calls)
@@ -64,7 +65,7 @@ def findings(job: Job, detail: Detail, *, over_audio: bool = False) -> Iterator[
         )
     if in_utc and not over_audio:
         job.notes.append(
-            f"The times of {in_utc} recordings are in UTC, as their time zone is not known. "
+            f"Times are in UTC for {counted(in_utc, 'recording')}, for want of a time zone. "
             "Run classify again with --zone, then export again."
         )
 

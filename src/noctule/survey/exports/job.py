@@ -21,7 +21,7 @@ class Job:
     failures: list[Failure] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
-    def counted(self, recordings: Iterable[T]) -> Iterator[T]:
+    def tracked(self, recordings: Iterable[T]) -> Iterator[T]:
         for done, recording in enumerate(recordings, 1):
             yield recording
             self.progress("Exporting", done, self.total)

@@ -6,10 +6,12 @@ from posixpath import splitext
 
 from noctule.errors import NoctuleError
 from noctule.files import replacing
+from noctule.survey.duplicates import spare_copies
 from noctule.survey.exports.destination import InTheWayError
 from noctule.survey.exports.findings import Detail, findings
 from noctule.survey.exports.job import Job
-from noctule.survey.store import Failure
+from noctule.survey.phrases import counted
+from noctule.survey.store import Failure, Selection
 from noctule.tables import ecobat
 from noctule.tables.findings import Finding
 from noctule.tables.labels import audacity, batdetect2, kaleidoscope, nabat, raven
@@ -56,15 +58,19 @@ def write_nabat(job: Job) -> None:
     species = sorted(label for label in labels if parse_label(label)[0].rank == "species")
     if foreign := [name for name in species if home_region(name) != "north-america"]:
         job.notes.append(f"NABat has no code for these, and will refuse: {', '.join(foreign)}.")
-    job.notes += [] if job.positions else [_NO_POSITIONS]
+    if not job.positions:
+        job.notes.append(_NO_POSITIONS)
 
 
 def write_ecobat(job: Job) -> None:
     undated, dated = [], 0
+    spare = _spare_files(job)
 
     def noting_times() -> Iterator[Finding]:
         nonlocal dated
         for finding in findings(job, "passes"):
+            if finding.file in spare:
+                continue
             dated += finding.time is not None
             if finding.time is None and finding.labels != (NOISE.name,):
                 undated.append(finding.file)
@@ -79,11 +85,22 @@ def write_ecobat(job: Job) -> None:
         ecobat.write(path, noting_times(), job.survey.settings().pass_gap_s)
     reason = "it has no time in its metadata or name, so its passes were left out."
     job.failures += [Failure(file, reason) for file in undated]
+    if spare:
+        job.notes.append(
+            f"Left out, as in the report: {counted(len(spare), 'file')} with the same sound, site "
+            "and time as another."
+        )
     job.notes.append(
         "Before uploading, fill in your name, the detector, the habitat and how sensitive the "
         "records are, and check the columns against Ecobat's current template."
     )
-    job.notes += [] if job.positions else [_NO_POSITIONS]
+    if not job.positions:
+        job.notes.append(_NO_POSITIONS)
+
+
+def _spare_files(job: Job) -> set[str]:
+    ids = spare_copies(job.survey.columns(["id", "fingerprint", "site", "local_time", "reviewed"]))
+    return {file for (file,) in job.survey.columns(["file"], Selection(ids=tuple(ids)))}
 
 
 def _stems(job: Job) -> Callable[[str], str]:

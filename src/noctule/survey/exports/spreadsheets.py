@@ -109,7 +109,7 @@ def _tables(job: Job) -> list[_Table]:
 
 
 def _files(job: Job) -> Iterator[tuple[Any, ...]]:
-    for result in job.counted(job.survey.results()):
+    for result in job.tracked(job.survey.results()):
         at = result.position
         place = (at.latitude, at.longitude) if at else (None, None)
         yield file_row(result) + (place if job.positions else ())

@@ -21,7 +21,7 @@ _FOLDERS = re.compile(r"""(?<![^\s'"(])(?:[A-Za-z]:|\\)?[/\\](?:[^/\\'"\n]+[/\\]
 
 
 @dataclass(frozen=True, slots=True)
-class Findings:
+class Contents:
     recordings: pl.DataFrame
     passes: pl.DataFrame
     effort: pl.DataFrame
@@ -34,6 +34,8 @@ class Findings:
     outcomes: pl.DataFrame
     audit: Sequence[Precision]
     reviewers: Sequence[str]
+    earlier_reviews: int
+    """How many reviews were of the answers of a model that is no longer in use."""
     examples: dict[str, Example | None]
     failures: Sequence[Failure]
     cautions: Sequence[Caution]
@@ -45,7 +47,7 @@ class Findings:
 
 def examine(
     survey: Survey, whereabouts: Whereabouts, *, place_anew: bool, exact_positions: bool
-) -> Findings:
+) -> Contents:
     settings = survey.settings()
     recordings, passes = gather(survey.results(order="id"), whereabouts if place_anew else None)
     failures = survey.failures()
@@ -61,8 +63,9 @@ def examine(
     positions = dict(evidence.positions)
     passes = timed(passes, recordings, positions, exact=exact_positions)
     nightly = activity.by_night(passes, effort)
-    examples = best_examples(survey, passes)
-    return Findings(
+    reviews, models = survey.reviews(), survey.models(in_use=True)
+    digests = {model.digest for model in models}
+    return Contents(
         recordings=recordings,
         passes=passes,
         effort=effort,
@@ -74,14 +77,12 @@ def examine(
         sunset=activity.by_sunset(passes),
         outcomes=activity.review_outcomes(recordings),
         audit=precisions(survey),
-        reviewers=sorted({review.reviewer for review in survey.reviews()} - {""}),
-        examples=examples,
+        reviewers=sorted({review.reviewer for review in reviews} - {""}),
+        earlier_reviews=sum(review.model not in digests for review in reviews),
+        examples=best_examples(survey, passes),
         failures=[replace(each, reason=_without_folders(each.reason)) for each in failures],
         cautions=cautions(recordings, copies, passes, effort, evidence),
-        models=[
-            replace(model, summary=_without_folders(model.summary))
-            for model in survey.models(in_use=True)
-        ],
+        models=[replace(model, summary=_without_folders(model.summary)) for model in models],
         pass_gap_s=settings.pass_gap_s,
         shown=positions if exact_positions else {},
     )
