@@ -85,12 +85,14 @@ def check(age: str, folder: Path) -> None:
 
     run(folder, *install, f"noctule @ {url}")
     run(folder, python, "-c", NO_TORCH)
+    run(folder, noctule, "--help")
     run(folder, noctule, *SIMULATE.split())
     run(folder, noctule, "classify", "made/nights", "--out", "results")
     check_review(folder, noctule)
     run(folder, noctule, "report", "results")
 
     run(folder, *install, TORCH, f"noctule[train] @ {url}")
+    run(folder, python, "-m", "pip", "freeze")
     run(folder, python, "-c", "import noctule; noctule.demo('demo', size=0.1)")
 
     # The test tools come last, so that they cannot stand in for a dependency that we forgot.
