@@ -81,6 +81,7 @@ def check(age: str, folder: Path) -> None:
         run(folder, *pip, "wheel", "--no-deps", source)
         url = next(folder.glob("*.whl")).as_uri()
     else:
+        run(folder, *install, "--upgrade", "pip")  # older ones refuse a git URL without a host
         url = f"git+{source.as_uri()}"
 
     run(folder, *install, f"noctule @ {url}")
