@@ -11,6 +11,7 @@ from common import NOCTULE, ROOT, timed
 from noctule import load_model
 from noctule.model.card import STARTER
 from noctule.training.building import THRESHOLDS
+from noctule.training.packing import pack, unpack
 
 BUILT = ROOT / "build" / "europe.noctule"
 OPTIONS = ("--from", "scratch", "--scenes", 150_000, "--name", "European starter")
@@ -19,9 +20,9 @@ OPTIONS = ("--from", "scratch", "--scenes", 150_000, "--name", "European starter
 def main() -> None:
     if not BUILT.exists():
         timed(*NOCTULE, "model", "build", "europe", "--out", BUILT, *OPTIONS)
-    model = load_model(BUILT)
-    card = model.card.model_copy(update={"thresholds": THRESHOLDS})
-    model = replace(model, file=replace(model.file, card=card))
+    built = load_model(BUILT)
+    card = built.card.model_copy(update={"thresholds": THRESHOLDS})
+    model = pack(unpack(built.file), card)
     europe, foreign = scored("europe", model), scored("other-regions", model)
     mistakes = (f"{a} as {b} ({n})" for (a, b), n in europe.confusion.most_common() if a != b)
     untested = len(model.species) - len(europe.by_species)

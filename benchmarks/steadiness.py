@@ -1,7 +1,6 @@
 """Whether answers survive changes that should not matter: python benchmarks/steadiness.py"""
 
 import sys
-from dataclasses import replace
 
 import numpy as np
 import soundfile
@@ -9,8 +8,12 @@ import soxr
 from common import RECORDINGS, manifest, show
 
 from noctule import load_model
-from noctule.model.classifier import Model
 from noctule.survey.evaluation import Share
+
+
+def floats(row: dict[str, str]) -> tuple[np.ndarray, int]:
+    samples, rate = soundfile.read(RECORDINGS / row["file"], dtype="int16")
+    return samples.astype(np.float32), rate
 
 
 def hiss(like: np.ndarray, frames: int) -> np.ndarray:
@@ -36,29 +39,13 @@ def pairs(samples: np.ndarray, rate: int, loudest_s: float):
     )
 
 
-def passes_found(model: Model, samples: np.ndarray, rate: int) -> tuple[str, np.ndarray]:
-    """The label, and the start and end of each run of calls with no gap over a second."""
-    answer = model.identify_samples(samples, rate)
-    runs = np.split(answer.calls["time_s"], np.flatnonzero(np.diff(answer.calls["time_s"]) > 1) + 1)
-    return answer.label, np.array([(run[0], run[-1]) for run in runs if len(run)]).reshape(-1, 2)
-
-
 def main(path: str | None = None) -> None:
     model = load_model(path)
-    # The same model, looking closely at every rise that noise itself can make.
-    front_end = replace(model.card.front_end, threshold_db=4.5, pulses_per_chunk=16)
-    card = model.card.model_copy(update={"front_end": front_end})
-    thorough = Model(replace(model.file, card=card), model.species)
     steady: dict[str, list[bool]] = {}
-    same, kept = [], []
-    for row in manifest():
-        samples, rate = soundfile.read(RECORDINGS / row["file"], dtype="int16")
-        samples = samples.astype(np.float32)
-        same.append(
-            passes_found(model, samples, rate)[0] == passes_found(thorough, samples, rate)[0]
-        )
+    for row in manifest("europe"):
+        samples, rate = floats(row)
         calls = model.identify_samples(samples, rate).calls
-        if not row["file"].startswith("europe") or not len(calls):
+        if not len(calls):
             continue
         for change, before, after in pairs(samples, rate, float(np.median(calls["time_s"]))):
             first = model.identify_samples(*before)
@@ -66,15 +53,7 @@ def main(path: str | None = None) -> None:
                 steady.setdefault(change, []).append(
                     first.label == model.identify_samples(*after).label
                 )
-        fainter = samples / 10 + hiss(samples, len(samples))
-        found = passes_found(model, fainter, rate)[1]
-        for start_s, end_s in passes_found(thorough, fainter, rate)[1]:
-            kept.append(
-                bool(((found[:, 0] <= end_s + 0.05) & (found[:, 1] >= start_s - 0.05)).any())
-            )
     rows = [(change, Share.of(outcomes)) for change, outcomes in steady.items()]
-    rows.append(("Skipping quiet stretches, on all recordings", Share.of(same)))
-    rows.append(("Passes kept by skipping, 20 dB fainter in noise", Share.of(kept)))
     show("Real recordings", ("Change", "Answers unchanged"), rows)
 
 

@@ -105,7 +105,8 @@ def test_narrowing_never_forces_a_bat_into_the_local_fauna():
 def test_narrowing_takes_synonyms_and_refuses_strangers():
     assert MODEL.narrowed("Cnephaeus serotinus, PIPPIP").species == ("Eptesicus serotinus", COMMON)
     with pytest.raises(NoctuleError, match="does not know Myotis lucifugus"):
-        MODEL.narrowed("PIPPIP, Myotis lucifugus")
+        MODEL.narrowed("PIPPIP\nMyotis lucifugus")
+    assert {COMMON, "Myotis myotis"} <= set(MODEL.narrowed("PIPPIP, Myotis").species)
 
 
 @pytest.mark.parametrize(
@@ -114,11 +115,20 @@ def test_narrowing_takes_synonyms_and_refuses_strangers():
         (np.zeros((2, 9000)), 384_000, "channels first"),
         (np.full(9000, np.nan), 384_000, "NaN"),
         (np.zeros(9000), 38_400, "expansion factor"),
+        ([], 384_000, "too few"),
+        (384_000, np.zeros(9000), "samples first"),
     ],
 )
 def test_bad_arrays_are_explained(samples, rate_hz, message):
     with pytest.raises(NoctuleError, match=message):
         MODEL.identify_samples(samples, rate_hz)
+
+
+@pytest.mark.parametrize("scale", [1e-12, 1e-4, 1e20])
+def test_an_arrays_scale_changes_nothing(scale):
+    made = scene(COMMON, seed=1)
+    scaled = MODEL.identify_samples(made.samples * scale, made.sample_rate_hz)
+    np.testing.assert_allclose(scaled.scores, identify(made).scores, atol=0.01)
 
 
 def test_a_used_model_still_pickles():

@@ -68,7 +68,7 @@ def test_importing_runs_no_code(tmp_path):
 def test_pytorch_and_onnx_runtime_agree(backbone):
     sound = ArraySound.of(scene(COMMON, duration_s=3).samples, 384_000)
     if backbone == "pulse":
-        model = load_model()
+        model = pack(unpack(load_model().file), load_model().card, exact=True)
         found = next(model.card.front_end.blocks(sound))
         lengths = [len(found) - 13, 9, 4]
         inputs = (found.patches, found.context(), *pulses.pack(lengths))
@@ -81,3 +81,15 @@ def test_pytorch_and_onnx_runtime_agree(backbone):
         expected = unpack(model.file)(*map(torch.from_numpy, inputs))
     for ours, theirs in zip(model.run(*inputs), expected, strict=True):
         np.testing.assert_allclose(ours, theirs, atol=2e-4)
+
+
+def test_quantising_keeps_the_answers_and_is_repeatable():
+    starter = load_model()
+    network = unpack(starter.file)
+    quick, exact = pack(network, starter.card), pack(network, starter.card, exact=True)
+    assert len(quick.file.network) < 0.7 * len(exact.file.network)
+    assert pack(network, starter.card).file == quick.file
+    for seed, species in enumerate(starter.species[::5]):
+        samples = scene(species, seed=seed).samples
+        ours, theirs = (model.identify_samples(samples, 384_000) for model in (quick, exact))
+        np.testing.assert_allclose(ours.scores, theirs.scores, atol=0.05)

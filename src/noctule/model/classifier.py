@@ -1,7 +1,6 @@
 """A model, ready to identify sounds."""
 
 import hashlib
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,13 +14,14 @@ from noctule.audio import MAX_RATE_HZ, MIN_RATE_HZ, Position, open_recording
 from noctule.errors import NoctuleError
 from noctule.model.card import STARTER, Card, ModelFile, read_model_file
 from noctule.model.decision import decide_by_calls, decide_by_windows
-from noctule.model.front_ends.pulses import PulseFrontEnd
+from noctule.model.front_ends.pulses import SHORTEST_S, PulseFrontEnd
 from noctule.model.front_ends.spectra import Floats
 from noctule.model.hearing import hear_pulses, hear_windows
 from noctule.model.identification import Identification
 from noctule.model.naming import Namer
+from noctule.model.runtime import named_inputs, open_session
 from noctule.model.sound import ArraySound, Sound
-from noctule.taxonomy import BAT, region_contains, species_key, species_list
+from noctule.taxonomy import BAT, named_singly, region_contains, species_key, species_list
 
 _UNLISTED = 0.05
 """What is left of the probability of a species that was ruled out; it goes to "Unknown bat"."""
@@ -72,12 +72,12 @@ class Model:
 
     def narrowed(self, species: str | Sequence[str]) -> "Model":
         """Keep to the local fauna: names, or the name of a shipped list."""
-        listed = species_list(species)
-        wanted = {species_key(name) for name in listed}
+        wanted = {species_key(name) for name in species_list(species)}
         kept = tuple(name for name in self.species if species_key(name) in wanted)
         missing = wanted - {species_key(name) for name in kept}
-        typed_out = not isinstance(species, str) or "," in species or len(listed) == 1
-        if not kept or (missing and typed_out):
+        if kept:  # a list or a genus may well hold species that the model lacks
+            missing &= {species_key(name) for name in named_singly(species)}
+        if missing:
             raise NoctuleError(
                 f"The model “{self.name}” does not know {', '.join(sorted(missing))}. "
                 "Leave that out of the species, or train a model that does."
@@ -91,10 +91,12 @@ class Model:
         if isinstance(sound, str | Path):
             recording = open_recording(Path(sound))
             return self.identify(recording, position or recording.position)
+        if not hasattr(sound, "sample_rate_hz"):
+            raise NoctuleError("For an array, call identify_samples(samples, sample_rate_hz).")
         bar = ""
         if is_outside(self.region, position):
             bar = f"It was recorded outside the model's region ({self.region})."
-        front_end, width = self.card.front_end, self._session.get_outputs()[-1].shape[-1]
+        front_end, width = self.card.front_end, self._embedding_width
         if isinstance(front_end, PulseFrontEnd):
             heard = hear_pulses(front_end, self.run, sound, self._regroup, width)
             return decide_by_calls(heard, self.namer, sound.sample_rate_hz, bar)
@@ -105,12 +107,20 @@ class Model:
         self, samples: ArrayLike, sample_rate_hz: int, position: Position | None = None
     ) -> Identification:
         """Identify an array shaped (frames,) or (frames, channels), given its true rate."""
+        if np.ndim(sample_rate_hz):
+            raise NoctuleError("Give the samples first, then their rate in Hz as one number.")
         if not MIN_RATE_HZ <= sample_rate_hz <= MAX_RATE_HZ:
             raise NoctuleError(
                 f"{sample_rate_hz} Hz is outside {MIN_RATE_HZ} to {MAX_RATE_HZ} Hz. For "
                 "time-expanded sound, multiply the rate by the expansion factor."
             )
-        return self.identify(ArraySound.of(samples, sample_rate_hz), position)
+        sound = ArraySound.of(samples, sample_rate_hz)
+        if sound.frames < SHORTEST_S * sample_rate_hz:
+            raise NoctuleError(
+                f"{sound.frames} frames are too few to hold a call. Give {SHORTEST_S * 1000:g} ms "
+                "or more, shaped (frames,) or (frames, channels)."
+            )
+        return self.identify(sound, position)
 
     @cached_property
     def namer(self) -> Namer:
@@ -129,20 +139,15 @@ class Model:
 
     @cached_property
     def _session(self) -> Any:
-        # Left alone, the library reports its use to its maker.
-        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-        import onnxruntime
+        return open_session(self.file.network)
 
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1  # each core has its own worker
-        options.enable_mem_pattern = False  # it would plan anew for every number of pulses
-        options.log_severity_level = 3
-        onnxruntime.disable_telemetry_events()
-        return onnxruntime.InferenceSession(self.file.network, options, ["CPUExecutionProvider"])
+    @cached_property
+    def _embedding_width(self) -> int:
+        return self._session.get_outputs()[-1].shape[-1]
 
     def run(self, *inputs: Any) -> list[Floats]:
         """The network's outputs for what the front end made."""
-        return self._session.run(None, {f"input{at}": array for at, array in enumerate(inputs)})
+        return self._session.run(None, named_inputs(*inputs))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Model, (self.file, self.species)

@@ -1,6 +1,6 @@
 """What a model says about one recording."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import Any
 
@@ -68,13 +68,13 @@ class Identification:
     """The sound is unlike the species that the model knows."""
     note: str
     """Why the answer is no finer, in plain words; may be empty."""
-    scores: NDArray[np.float32]
+    scores: NDArray[np.float32] = field(repr=False)
     """Probability of each of the model's taxa, in the model's order."""
-    embedding: NDArray[np.float32]
+    embedding: NDArray[np.float32] = field(repr=False)
     """Like sounds lie close by cosine distance; all zero when nothing was heard."""
-    calls: NDArray[Any]
+    calls: NDArray[Any] = field(repr=False)
     """Rows of ``CALL`` in time order; empty for models that do not find calls."""
-    sequences: NDArray[Any]
+    sequences: NDArray[Any] = field(repr=False)
     """Rows of ``SEQUENCE``: the scores over time."""
 
     @property

@@ -40,6 +40,9 @@ class ArraySound:
             array = array.astype(np.float32, copy=False)
             if not np.isfinite(array).all():
                 raise NoctuleError("The samples hold NaN or infinity. Replace those with zero.")
+            peak = np.abs(array).max(initial=0)
+            # Exact, being a power of two. At far scales, power would leave the range of float32.
+            array = np.ldexp(array, 15 - np.frexp(peak)[1])
         return cls(array, int(sample_rate_hz))
 
     @property

@@ -33,10 +33,15 @@ _ONE_THREAD = dict.fromkeys(
 )
 
 
+_KEEP_MEMORY = dict.fromkeys(("MALLOC_TRIM_THRESHOLD_", "MALLOC_MMAP_THRESHOLD_"), str(2**25))
+"""Otherwise glibc hands each file's memory back to the system, and faults it in for the next."""
+
+
 class _Worker:
     def __init__(self) -> None:
         self.pipe, far_end = Pipe()
-        self.process = LokyProcess(target=_serve, args=(far_end,), env=_ONE_THREAD, daemon=True)
+        env = _ONE_THREAD | _KEEP_MEMORY
+        self.process = LokyProcess(target=_serve, args=(far_end,), env=env, daemon=True)
         self.process.start()
         far_end.close()
         self.batches: deque[Batch] = deque()

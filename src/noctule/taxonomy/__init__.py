@@ -8,7 +8,7 @@ from noctule.taxonomy.catalogue import (
     species_key,
 )
 from noctule.taxonomy.labels import LabelError, is_catalogued, parse_label
-from noctule.taxonomy.lists import list_names, species_list
+from noctule.taxonomy.lists import list_names, named_singly, species_list
 from noctule.taxonomy.regions import region_contains, region_names
 from noctule.taxonomy.taxon import BAT, NOISE, Rank, Taxon, coarser
 
@@ -25,6 +25,7 @@ __all__ = [
     "home_region",
     "is_catalogued",
     "list_names",
+    "named_singly",
     "parse_label",
     "region_contains",
     "region_names",

@@ -30,14 +30,22 @@ def species_list(names: str | Sequence[str]) -> tuple[str, ...]:
 
     A genus gives its known species.
     """
-    text = names if isinstance(names, str) else ",".join(names)
     found: dict[str, str] = {}
-    for part in re.split(r"[,;\r\n]", text):
+    for part in _parts(names):
         for name in _species_in(part):
             found.setdefault(parse_label(name)[0].key, name)
     if not found:
-        raise NoctuleError(f"'{text}' names no species. {_choices()}")
+        raise NoctuleError(f"'{','.join(_parts(names))}' names no species. {_choices()}")
     return tuple(found.values())
+
+
+def named_singly(names: str | Sequence[str]) -> tuple[str, ...]:
+    """Those of `species_list` that were named themselves, not through a list or a genus."""
+    return tuple(found[0] for found in map(_species_in, _parts(names)) if len(found) == 1)
+
+
+def _parts(names: str | Sequence[str]) -> list[str]:
+    return re.split(r"[,;\r\n]", names if isinstance(names, str) else ",".join(names))
 
 
 def _species_in(text: str) -> list[str]:

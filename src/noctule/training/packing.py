@@ -10,9 +10,11 @@ from safetensors.torch import load, save
 from noctule.model.card import Card, ModelFile
 from noctule.model.classifier import Model
 from noctule.model.front_ends import pulses, windows
+from noctule.model.runtime import named_inputs
 from noctule.training.networks.base import Network
 from noctule.training.networks.bat import Bat
 from noctule.training.networks.pulse import PulseNetwork
+from noctule.training.quantising import quantised
 
 
 def new_network(card: Card) -> Network:
@@ -27,7 +29,8 @@ def unpack(file: ModelFile) -> Network:
     return network.eval()
 
 
-def pack(network: Network, card: Card) -> Model:
+def pack(network: Network, card: Card, *, exact: bool = False) -> Model:
+    """The weights are kept as they are. Unless ``exact``, a pulse network classifies in 8 bits."""
     network = copy.deepcopy(network).cpu().eval()
     if isinstance(card.front_end, pulses.PulseFrontEnd):
         patches = torch.zeros(5, len(pulses.OFFSETS_MS), pulses.ROWS)
@@ -38,7 +41,7 @@ def pack(network: Network, card: Card) -> Model:
         silence = torch.zeros(windows.SEQUENCE_FRAMES).numpy()
         example = (torch.from_numpy(card.front_end.spectrogram(silence)).repeat(2, 1, 1),)  # type: ignore[assignment]
         axes = [{0: "sequences"}]
-    names = [f"input{at}" for at in range(len(example))]
+    names = list(named_inputs(*example))
     outputs = ["logits", "kinds", "embedding"] if len(example) > 1 else ["logits", "embedding"]
     graph = io.BytesIO()
     # The tracing exporter takes half a second; its successor takes ten, at every validation.
@@ -53,5 +56,8 @@ def pack(network: Network, card: Card) -> Model:
             output_names=outputs,
             dynamic_axes=dict(zip(names, axes, strict=True)) | {name: {0: "n"} for name in outputs},
         )
+    onnx = graph.getvalue()
+    if isinstance(card.front_end, pulses.PulseFrontEnd) and not exact:
+        onnx = quantised(onnx, card.front_end)
     weights = save({name: value.contiguous() for name, value in network.state_dict().items()})
-    return Model(ModelFile(card, graph.getvalue(), weights), card.species)
+    return Model(ModelFile(card, onnx, weights), card.species)

@@ -83,6 +83,8 @@ def load_recipe(source: "str | Path | Recipe") -> Recipe:
         fields = tomllib.loads(path.read_text("utf-8-sig"))
     except ValueError as error:
         raise NoctuleError(f"{path}: this is not valid TOML in UTF-8 ({error}).") from None
+    if not fields:
+        raise NoctuleError(f"{path}: this recipe is empty. Write settings such as updates = 500.")
     if path in shipped.values():
         return _checked(path, fields)
     base = str(fields.pop("based_on", "default")).lower()

@@ -24,6 +24,7 @@ OFFSETS_MS = np.array(
 ROWS = 96
 SEQUENCE_PULSES = 16
 CONTEXT_FEATURES = 8
+SHORTEST_S = 0.004
 
 _WINDOW_S = 0.001
 _RANGE_DB = 56.0
@@ -134,7 +135,7 @@ class PulseFrontEnd:
         no bat looks like.
         """
         rate = sound.sample_rate_hz
-        if sound.frames < 4 * _WINDOW_S * rate:
+        if sound.frames < SHORTEST_S * rate:
             return
         count = max(1, round(sound.frames / rate / _BLOCK_S))
         margin = round(_MARGIN_S * rate)

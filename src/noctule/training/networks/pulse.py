@@ -9,6 +9,8 @@ from noctule.training.networks.base import Network, Scores, TransformerLayer
 
 Pair = tuple[int, int]
 
+_FOLD = 4  # neighbouring rows are read as channels, as no kernel is quick on one channel
+
 
 class _Convolution(nn.Module):
     """A convolution and ReLU whose weight is a matrix, since Muon optimises nothing else."""
@@ -33,7 +35,7 @@ class PulseNetwork(Network):
     def __init__(self, taxa: int) -> None:
         super().__init__()
         self.convolutions = nn.Sequential(
-            _Convolution(1, 32, (4, 8), (2, 4), (1, 2)),
+            _Convolution(_FOLD, 32, (4, 2), (2, 1), (1, 0)),
             _Convolution(32, 48, (3, 3), (2, 2), (1, 1)),
             _Convolution(48, 64, (3, 3), (2, 2), (1, 1)),
         )
@@ -49,7 +51,9 @@ class PulseNetwork(Network):
         self.kinds.bias.data = 4 * torch.eye(len(CallKind))[CallKind.ECHOLOCATION]
 
     def tokens(self, patches: Tensor) -> Tensor:
-        features = self.convolutions(patches[..., None].permute(0, 3, 1, 2))
+        padded = nn.functional.pad(patches, (_FOLD // 2, _FOLD // 2))
+        folded = padded.reshape(-1, len(OFFSETS_MS), ROWS // _FOLD + 1, _FOLD)
+        features = self.convolutions(folded.permute(0, 3, 1, 2))
         return self.token_norm(self.project(features.permute(0, 2, 3, 1).flatten(1)))
 
     def forward(
