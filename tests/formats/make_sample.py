@@ -11,7 +11,8 @@ Make one for each release that changes a format. Never remake one that has been 
 | ``results`` | What ``classify`` wrote for those with that model, and then some reviews |
 | ``calls.csv``, ``vectors.json`` | The calls, scores and embeddings in those results |
 
-The model's matrices are rounded to a few values, which lets the zip shrink it over tenfold.
+The model's matrices are rounded to a few values, which lets the zip shrink it tenfold. To look
+inside, use ``python -m zipfile``, as not every program reads LZMA.
 """
 
 import json
