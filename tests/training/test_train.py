@@ -87,7 +87,7 @@ def test_european_labels_keep_the_starters_species_and_their_own_spelling(survey
     assert "Eptesicus serotinus" not in trained.model.species
     notes = " ".join(trained.notes)
     assert "keeps 31 other species" in notes
-    assert "spared from training: Cnephaeus serotinus." in notes
+    assert "hold any out: Cnephaeus serotinus." in notes
 
 
 def test_a_south_african_model_names_its_species_there_and_nowhere_else(tmp_path):

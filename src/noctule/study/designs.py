@@ -63,7 +63,7 @@ def rows_of(
     for family, recipe in families.items():
         ours = family == "default recipe"
         own = [m for m in methods if m != "supervised" and (m == "self-training") == ours]
-        if own or (not ours and "supervised" in methods):
+        if own or "supervised" in methods:
             supervised = recipe.changed(method="supervised")
             rows += [Row(family, supervised, 1)]
             for fraction in fractions or (0.1 if study == Study.MASKED else 1.0,):

@@ -43,22 +43,28 @@ class Comparison:
     results: tuple[Result, ...]
     failures: tuple[RecordingError, ...]
 
+    def __repr__(self) -> str:
+        return "\n".join((self.title, *(" | ".join(row) for row in (HEADINGS, *self.table()))))
+
     @property
     def title(self) -> str:
         data, seeds = "simulated" if self.simulated else "your", len(self.results[0].outcomes)
         return f"The {self.study} study on {data} recordings: %, 95% intervals over {seeds} seeds"
 
     def gap_recovered(self, result: Result) -> NDArray[np.float64] | None:
-        """(method - few labels) / (all labels - few labels) in macro-F1, in % for each seed."""
+        """(method - few labels) / (all labels - few labels) in macro-F1, in % for each seed.
+
+        A gap that some seed does not show is too uncertain to divide by.
+        """
         ends = {
             other.row.fraction: other.percent("species_f1")
             for other in self.results
             if other.row.family == result.row.family and other.row.recipe.method == "supervised"
         }
-        few, gap = ends[result.row.fraction], (ends[1] - ends[result.row.fraction]).mean()
-        if result.row.recipe.method == "supervised" or gap <= 0:
+        few, gaps = ends[result.row.fraction], ends[1] - ends[result.row.fraction]
+        if result.row.recipe.method == "supervised" or gaps.min() <= 0:
             return None
-        return 100 * (result.percent("species_f1") - few) / gap
+        return 100 * (result.percent("species_f1") - few) / gaps.mean()
 
     def table(self) -> list[tuple[str, ...]]:
         """Rows under ``HEADINGS``."""
@@ -91,6 +97,10 @@ class Comparison:
                 for pair in o["f1_by_taxon"].items()
             ),
         )
+        with replacing(folder / f"{self.study}.png") as partial:
+            self.plot().savefig(partial, format="png", dpi=110)
+
+    def plot(self) -> Figure:
         figure = Figure(figsize=(11, 1.2 + 0.3 * len(self.results)), layout="constrained")
         figure.suptitle(self.title)
         titles = [result.row.title for result in self.results][::-1]
@@ -101,6 +111,6 @@ class Comparison:
             )
             axes.errorbar(means, titles, xerr=np.nan_to_num(reaches), fmt="o")
             axes.set_xlabel(heading)
+            axes.set_xlim(*np.clip(axes.get_xlim(), 0, 100))
             axes.grid(alpha=0.3)
-        with replacing(folder / f"{self.study}.png") as partial:
-            figure.savefig(partial, format="png", dpi=110)
+        return figure

@@ -111,7 +111,7 @@ def _not_validated(card: Card, items: Sequence[Labelled], parts: NDArray[np.intp
     held = set().union(*(own for own, part in zip(keys, parts, strict=True) if part != TRAINING))
     unchecked = set().union(*keys) - held
     names = [name for name in card.species if species_key(name) in unchecked]
-    reason = "as none of their groups could be spared from training"
+    reason = "as too few separate nights or sites were labelled to hold any out"
     return [f"Not validated, {reason}: {', '.join(names)}."] if names else []
 
 
@@ -136,7 +136,7 @@ def notes(
         )
     elif base and found.items and {species_key(name) for name in base.species} - labelled:
         said.append(
-            f"The labels include species from outside {base.region}, so the model names only "
+            "The labels include species from another region, so the model names only "
             f"your species, and none of the others in “{base.name}”."
         )
     if kept != tried[-1]:
@@ -149,5 +149,5 @@ def notes(
             "and the model stays cautious about naming species."
         )
     if card.region:
-        said.append(f"It will name no species in recordings made outside {card.region}.")
+        said.append(f"It will name no species outside its region ({card.region}).")
     return tuple(said)

@@ -64,6 +64,15 @@ class Corpus:
     def labelled(self, present: NDArray[np.bool_], allowed: NDArray[np.bool_]) -> "Corpus":
         return replace(self, present=present, allowed=allowed | present)
 
+    def in_pieces(self, most: int) -> "Corpus":
+        """Each sequence cut into runs of at most ``most`` rows."""
+        counts = -(-self.index["rows"] // most)
+        pieces = self[np.repeat(np.arange(len(self)), counts)]
+        skipped = most * (np.arange(len(pieces)) - np.repeat(np.cumsum(counts) - counts, counts))
+        pieces.index["first"] += skipped
+        pieces.index["rows"] = np.minimum(pieces.index["rows"] - skipped, most)
+        return pieces
+
     def read(self, sequences: NDArray[np.intp]) -> Table:
         """The rows of these sequences, end to end."""
         wanted = self.index[sequences]

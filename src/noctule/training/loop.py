@@ -71,7 +71,8 @@ def fit(network: Network, stage: Stage, course: Course, name: str, *, tuning: bo
             labelled = corpora.get("labelled", archive[np.arange(0)])
             corpora["unlabelled"] = own.select(network, archive, labelled, epoch / epochs)
         learner.train()
-        for number, update in enumerate(updates_of(recipe, corpora, span, course.seed), span.start):
+        updates = updates_of(recipe, corpora, span, course.seed, own.batches if own else 1)
+        for number, update in enumerate(updates, span.start):
             learner.zero_grad()
             for draw in update:
                 corpus, groups = corpora[draw.source], draw.sequences

@@ -67,29 +67,34 @@ def total_updates(recipe: Recipe, sizes: Mapping[Source, int]) -> int:
 
 
 def updates_of(
-    recipe: Recipe, corpora: Mapping[Source, Corpus], span: range, seed: int
+    recipe: Recipe, corpora: Mapping[Source, Corpus], span: range, seed: int, batches: int = 1
 ) -> Iterator[Update]:
-    """The updates numbered ``span``: the same whether or not earlier ones were drawn."""
+    """The updates numbered ``span``: the same whether or not earlier ones were drawn.
+
+    A balanced update takes ``batches`` batches' worth of unlabelled sequences.
+    """
     if recipe.schedule == "passes":
         sizes = {source: len(corpus) for source, corpus in corpora.items()}
         return islice(paper_updates(sizes, recipe.batch_size, seed), span.start, span.stop)
     rng = np.random.default_rng([seed, span.start])
-    return islice(_balanced_updates(corpora, recipe.batch_size, rng), len(span))
+    return islice(_balanced_updates(corpora, recipe.batch_size, batches, rng), len(span))
 
 
 def _balanced_updates(
-    corpora: Mapping[Source, Corpus], batch_size: int, rng: Generator
+    corpora: Mapping[Source, Corpus], batch_size: int, batches: int, rng: Generator
 ) -> Iterator[Update]:
     edges = {
         source: np.cumsum(np.ones(len(corpus)) if source == "simulated" else chances(corpus))
         for source, corpus in corpora.items()
         if len(corpus)
     }
+
+    def draw(source: Source, count: int) -> Draw:
+        places = rng.random(count * batch_size) * edges[source][-1]
+        return Draw(source, np.searchsorted(edges[source], places), 1 / count)
+
     while True:
-        yield tuple(
-            Draw(source, np.searchsorted(edge, rng.random(batch_size) * edge[-1]))
-            for source, edge in edges.items()
-        )
+        yield tuple(draw(source, batches if source == "unlabelled" else 1) for source in edges)
 
 
 def chances(corpus: Corpus) -> NDArray[np.float64]:

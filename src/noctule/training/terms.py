@@ -5,16 +5,21 @@ from dataclasses import dataclass
 
 from torch import Tensor, nn
 
+from noctule.model.front_ends.pulses import PulseFrontEnd
 from noctule.training import losses
 from noctule.training.augment import augmented
 from noctule.training.batches import Batch
 from noctule.training.corpus import UNTOLD, Corpus
 from noctule.training.networks.base import Network, Scores
 from noctule.training.recipe import Recipe
+from noctule.training.surroundings import elsewhere
 
 
 class Term(nn.Module):
     """A loss, summed over a batch. Its own parameters are trained and checkpointed too."""
+
+    batches = 1
+    """How many batches' worth of sequences it takes at once. They weigh as much as one."""
 
     def __init__(self, network: Network, recipe: Recipe, taxa: Sequence[str]) -> None:
         super().__init__()
@@ -40,10 +45,14 @@ class Supervised(Term):
         self.strength = float(recipe.augment)
 
     def forward(self, network: Network, batch: Batch) -> Tensor:
-        scores = network.score(
-            *(augmented(batch, self.strength) if self.strength else batch).inputs
-        )
-        return self.loss(scores, batch)
+        shown = self.distorted(batch) if self.strength else batch
+        return self.loss(network.score(*shown.inputs), batch)
+
+    def distorted(self, batch: Batch) -> Batch:
+        front_end = self.recipe.front_end
+        if isinstance(front_end, PulseFrontEnd):
+            return elsewhere(batch, self.strength, front_end.rows_hz)
+        return augmented(batch, self.strength)
 
     def loss(self, scores: Scores, batch: Batch) -> Tensor:
         each = losses.asymmetric_loss(scores.logits, self.smooth(batch.present.float()))
@@ -66,7 +75,10 @@ class Supervised(Term):
 
 
 class Simulated(Supervised):
-    """Simulation knows each pulse's taxon and kind."""
+    """Simulation knows each pulse's taxon and kind, and has made its surroundings already."""
+
+    def distorted(self, batch: Batch) -> Batch:
+        return augmented(batch, self.strength)
 
     def loss(self, scores: Scores, batch: Batch) -> Tensor:
         if scores.kinds is None or batch.kinds is None:

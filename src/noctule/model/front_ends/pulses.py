@@ -24,10 +24,12 @@ OFFSETS_MS = np.array(
 ROWS = 96
 SEQUENCE_PULSES = 16
 CONTEXT_FEATURES = 8
+LOUDNESS, PITCH = 4, 7
+"""Places in the context. Before them come the gaps in time, and between them steps in level."""
+RANGE_DB = 56.0
 SHORTEST_S = 0.004
 
 _WINDOW_S = 0.001
-_RANGE_DB = 56.0
 _SEQUENCE_GAP_S = 1.5
 _SUSTAIN_FRAMES = np.arange(12, 100, 12)
 _WHISTLES_BELOW_HZ = 33_000
@@ -77,11 +79,11 @@ class Pulses:
         near = np.arange(count)[:, None] + (0, 1, 3, 4)
         gaps_s = np.minimum(np.abs(times_s[near] - self.time_s[:, None]), _SEQUENCE_GAP_S)
         features = np.empty((count, CONTEXT_FEATURES), np.float32)
-        features[:, :4] = np.log(gaps_s * 10)
-        features[:, 4] = np.minimum(self.peak_db, _RANGE_DB) / 15 - 2
+        features[:, :LOUDNESS] = np.log(gaps_s * 10)
+        features[:, LOUDNESS] = np.minimum(self.peak_db, RANGE_DB) / 15 - 2
         features[:, 5] = (self.peak_db - levels_db[:-2]) / 15 * (gaps_s[:, 1] < _SEQUENCE_GAP_S)
         features[:, 6] = (self.peak_db - levels_db[2:]) / 15 * (gaps_s[:, 2] < _SEQUENCE_GAP_S)
-        features[:, 7] = np.log(self.onset_hz / 40_000) * 2
+        features[:, PITCH] = np.log(self.onset_hz / 40_000) * 2
         return features
 
 
@@ -202,7 +204,7 @@ class PulseFrontEnd:
 def _levels(ratio: Floats) -> tuple[Floats, Floats]:
     """Map power over background to 0..1 in decibels, in place, so that gain changes nothing."""
     peak = np.maximum(ratio.reshape(len(ratio), -1).max(axis=1), 1)
-    base = np.maximum(peak * np.float32(10 ** (-_RANGE_DB / 10)), np.float32(0.5))
+    base = np.maximum(peak * np.float32(10 ** (-RANGE_DB / 10)), np.float32(0.5))
     ratio /= base[:, None, None]
     np.maximum(ratio, 1, out=ratio)
     np.log(ratio, out=ratio)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -84,7 +84,7 @@ class Evaluation:
     """
 
     model_species: tuple[str, ...]
-    trials: tuple[Trial, ...]
+    trials: tuple[Trial, ...] = field(repr=False)
     failures: tuple[RecordingError, ...] = ()
     notes: tuple[str, ...] = ()
 
