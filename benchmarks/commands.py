@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 import psutil
-from common import NOCTULE, ROOT, machine, show, timed
+from common import NOCTULE, ROOT, SHARED, machine, show, timed
 
 from noctule import simulate
 from noctule.audio import describe, write_wav
@@ -25,6 +25,7 @@ ROWS: list[tuple[object, ...]] = []
 def record(title: str, size: str, *arguments: object, program: tuple = NOCTULE) -> None:
     cost = timed(*program, *arguments, watch=True)
     ROWS.append((title, size, f"{cost.wall_s:.2f}", f"{cost.peak_mb:.0f}"))
+    print(*ROWS[-1], file=sys.stderr)
 
 
 def repeated(sources: list[Path], folder: Path, count: int) -> Path:
@@ -36,31 +37,25 @@ def repeated(sources: list[Path], folder: Path, count: int) -> Path:
     return folder
 
 
+def python(title: str, size: str, code: str) -> None:
+    record(f"Python: {title}", size, "-c", f"import noctule\n{code}", program=(sys.executable,))
+
+
 def single(scratch: Path, made: Path) -> None:
     record("`--help`", "", "--help")
     record("`model show`", "", "model", "show")
-    (one,) = simulate(scratch / "one", labelled=0, unlabelled=1, nights=0, duration_s=5).rglob(
-        "*.wav"
-    )
-    record("`classify`", "one 5 s file", "classify", one, "--out", scratch / "one-out")
-    code = f"import noctule; noctule.load_model().identify({str(one)!r})"
-    record("Python: `identify`", "one 5 s file", "-c", code, program=(sys.executable,))
-    hour = scratch / "hour.wav"
+    made = simulate(scratch / "one", labelled=0, unlabelled=1, nights=0, duration_s=5)
+    (one,), hour = made.rglob("*.wav"), scratch / "hour.wav"
     write_wav(hour, np.tile(describe(one).read(), (720, 1)), 384_000)
-    record("`classify`", "one hour in one file", "classify", hour, "--out", scratch / "hour-out")
-    bat = scratch / "bat.noctule"
-    if (checkpoint := ROOT.parent / "shared" / "checkpoint" / "BigBAT.pth").exists():
+    for path, size in ((one, "one 5 s file"), (hour, "one hour in one file")):
+        record("`classify`", size, "classify", path, "--out", scratch / path.stem)
+        python("`identify`", size, f"noctule.load_model().identify({str(path)!r})")
+    python("`plot_spectrogram`", "one 5 s file", f"noctule.plot_spectrogram({str(one)!r})")
+    if (checkpoint := SHARED / "checkpoint" / "BigBAT.pth").exists():
+        bat = scratch / "bat.noctule"
         record("`model import`", "", "model", "import", checkpoint, "--out", bat)
-        record(
-            "`classify` with BAT",
-            "one hour in one file",
-            "classify",
-            hour,
-            "--model",
-            bat,
-            "--out",
-            scratch / "bat-out",
-        )
+        options = ("--model", bat, "--out", scratch / "bat")
+        record("`classify` with BAT", "one hour in one file", "classify", hour, *options)
     hour.unlink()
 
 
@@ -73,57 +68,42 @@ def surveys(scratch: Path, made: Path) -> None:
         record("`classify`", size, "classify", survey, "--out", out)
         record("`classify` again", size, "classify", survey, "--out", out)
         record("`export --format kaleidoscope`", size, "export", out, "--format", "kaleidoscope")
-        code = f"import noctule; noctule.Survey({str(out)!r}).to_polars()"
-        record("Python: `to_polars`", size, "-c", code, program=(sys.executable,))
+        python("`to_polars`", size, f"noctule.Survey({str(out)!r}).to_polars()")
     for each in (3, 30):
-        out, size = scratch / f"labelled-{each}", f"{36 * each:,} files of 2 s"
-        record(
-            "`simulate`",
-            size,
-            "simulate",
-            "--out",
-            out,
-            "--labelled",
-            each,
-            "--unlabelled",
-            0,
-            "--nights",
-            0,
-        )
+        out, size = scratch / f"labelled-{each}", f"{each} files of 2 s for each species"
+        sizes = ("--labelled", each, "--unlabelled", 0, "--nights", 0)
+        record("`simulate`", size, "simulate", "--out", out, *sizes)
         record("`evaluate`", size, "evaluate", out / "labelled", "--out", out / "scores")
 
 
 def training(scratch: Path, made: Path) -> None:
     record("`demo`", "", "demo", "--out", scratch / "demo")
-    archive = repeated(sorted((made / "unlabelled").iterdir()), scratch / "archive", 100_000)
-    command = [
-        *NOCTULE,
-        "train",
-        made / "labelled",
-        "--unlabelled",
-        archive,
-        "--out",
-        scratch / "m",
-    ]
-    started, process = time.perf_counter(), psutil.Popen(list(map(str, command)))
-    peak = 0
-    while not list(scratch.glob("m.noctule-work/*/*.checkpoint")) and process.poll() is None:
-        peak = max(peak, process.memory_info().rss)
-        time.sleep(0.1)
-    process.kill()
-    size = "100,000 unlabelled files of 2 s"
-    ROWS.append(
-        (
-            "`train`, to the end of the first epoch",
-            size,
-            f"{time.perf_counter() - started:.2f}",
-            f"{peak / 1e6:.0f}",
-        )
-    )
+    labelled, few = made / "labelled", made / "unlabelled"
+    many = repeated(sorted(few.iterdir()), scratch / "archive", 100_000)
+    first_update = f"""try:
+    noctule.train({str(labelled)!r}, unlabelled={str(many)!r}, out={str(scratch / "first")!r},
+        progress=lambda stage, *_: stage.startswith("Learning") and exit())
+except SystemExit: pass"""
+    python("`train`, to its first update", "100,000 unlabelled files of 2 s", first_update)
+    for archive, count in ((few, 200), (many, 100_000)):
+        options = ("--unlabelled", archive, "--out", scratch / f"model-{count}")
+        record("`train`", f"{count:,} unlabelled files of 2 s", "train", labelled, *options)
+    for scale in (1, 10):
+        options = ("--scenes", 400 * scale, "--out", scratch / f"built-{scale}")
+        record("`model build`", f"{400 * scale:,} scenes", "model", "build", "europe", *options)
+        options = ("--recordings", 100 * scale, "--updates", 10 * scale, "--out", scratch / "study")
+        one_row = ("--method", "self-training", "--seeds", 1, "--rate-factor", 1)
+        size = f"{100 * scale:,} recordings, {10 * scale} updates"
+        record("`compare`, one method and seed", size, "compare", *options, *one_row)
 
 
 def browser(scratch: Path, made: Path) -> None:
-    """Made-up answers for 100,000 recordings, whose audio is one simulated file."""
+    for count in (10_000, 100_000):
+        _browse(scratch, made, count)
+
+
+def _browse(scratch: Path, made: Path, count: int) -> None:
+    """Made-up answers for recordings whose audio is one simulated file."""
     from playwright.sync_api import sync_playwright
     from support.browser import LAPTOP, launch_chromium
     from support.reviewing import Reviewer, ReviewServer
@@ -132,10 +112,15 @@ def browser(scratch: Path, made: Path) -> None:
     from noctule.survey.store.database import connect, transaction
     from noctule.survey.store.rows import stored_fingerprint
 
-    survey, size = large_survey(scratch / "large" / "results"), "100,000 recordings"
+    survey, size = large_survey(scratch / str(count) / "results", count), f"{count:,} recordings"
     record("`report`", size, "report", survey.folder)
     (audio,) = simulate(
-        scratch / "five", labelled=0, unlabelled=1, nights=0, duration_s=5, sample_rate_hz=256_000
+        scratch / f"five-{count}",
+        labelled=0,
+        unlabelled=1,
+        nights=0,
+        duration_s=5,
+        sample_rate_hz=256_000,
     ).rglob("*.wav")
     for result in survey.results():
         path = Path(result.last_seen)

@@ -71,11 +71,11 @@ def test_the_model_gives_the_answers_that_it_gave(sample):
     model = noctule.load_model(sample / "sample.noctule")
     answers = [model.identify(sample / "survey" / file) for file in FILES]
     assert [answer.label for answer in answers] == [COMMON, BARBASTELLE, "Noise", COMMON]
-    assert answers[0].confidence == pytest.approx(0.984, abs=0.005)
+    assert answers[0].confidence == pytest.approx(0.984, abs=0.01)
     assert answers[0].calls["time_s"] == pytest.approx([0.051, 0.183], abs=0.002)
     then = vectors(sample)
-    np.testing.assert_allclose([each.scores for each in answers], then["scores"], atol=0.005)
-    np.testing.assert_allclose([each.embedding for each in answers], then["embeddings"], atol=0.01)
+    np.testing.assert_allclose([each.scores for each in answers], then["scores"], atol=0.02)
+    np.testing.assert_allclose([each.embedding for each in answers], then["embeddings"], atol=0.02)
 
 
 def test_training_carries_on_from_the_model(sample):

@@ -79,7 +79,7 @@ def test_an_empty_file_between_two_good_ones(card, out):
     output, status = command(card, "--out", out)
     assert status == 1
     assert "2.WAV" in output
-    assert "covers Europe" in output
+    assert "species in Europe" in output
     assert "no silence longer than 1 s" in output
     assert column(out) == ["1.WAV", "3.WAV"]
     assert [row["file"] for row in table(out / "failures.csv")] == ["2.WAV"]
@@ -286,3 +286,10 @@ def test_narrowing_a_loaded_model_redoes_the_work_without_pytorch_or_a_pool(card
     assert run.stdout.split() == [b"1", b"0", b"1"]
     (result,) = noctule.Survey(out).results()
     assert result.calls == 5
+
+
+def test_a_forgotten_species_list_is_pointed_out(card, out):
+    write_item(card / "a.wav", Item("a.wav"))
+    runs = [noctule.classify(card, out, species=species) for species in ("uk", "uk", None)]
+    said = ["Classified again" in " ".join(run.notes) for run in runs]
+    assert said == [False, False, True]

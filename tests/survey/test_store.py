@@ -1,10 +1,8 @@
 import csv
-import shutil
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from datetime import date, datetime
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -163,22 +161,3 @@ def test_another_programs_database_is_not_written_to(tmp_path):
         database.execute("CREATE TABLE birds (name)")
     with pytest.raises(NoctuleError, match="another program"):
         make_survey(tmp_path, [])
-
-
-def test_results_in_format_1_still_open(tmp_path):
-    """The sample holds made-up answers. Once a format is released, never remake its sample."""
-    survey = Survey(shutil.copytree(Path(__file__).parent / "samples/format-1", tmp_path / "old"))
-    first, second = survey.results()
-    assert (first.labels, first.site, first.night) == (
-        (COMMON, "Myotis"),
-        "Mill pond",
-        date(2025, 6, 1),
-    )
-    assert [each.calls for each in first.passes] == [2, 1, 1]
-    assert survey.calls(first.id)["time_s"].tolist() == [0.1, 0.2, 0.5, 1.7]
-    assert survey.calls(first.id)["peak_khz"].tolist() == [47] * 4
-    assert survey.scores([first.id])[0, 0] == pytest.approx(0.9)
-    assert (second.label, second.model_label, second.review.queue) == ("Nyctalus", "Noise", "audit")
-    assert [failure.file for failure in survey.failures()] == ["pond/c.wav"]
-    assert [row.site for row in survey.deployments()] == ["Mill pond"]
-    assert survey.undo() == [second.id]

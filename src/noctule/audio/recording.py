@@ -4,7 +4,7 @@ import os
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from io import FileIO
 from pathlib import Path
@@ -14,11 +14,20 @@ from noctule.audio import flac, refusals, triggered
 from noctule.audio.metadata import audiomoth, gather
 from noctule.audio.metadata.fields import Metadata, Position
 from noctule.audio.riff import Riff
-from noctule.audio.samples import MAX_RATE_HZ, MIN_RATE_HZ, DamagedError, Samples, Storage, Stretch
+from noctule.audio.samples import (
+    MAX_RATE_HZ,
+    MIN_RATE_HZ,
+    DamagedError,
+    InMemory,
+    Samples,
+    Storage,
+    Stretch,
+)
 from noctule.audio.wav import Pcm, parse_format
 from noctule.errors import NoctuleError, RecordingError
 
 _METADATA_CHUNKS = (b"fmt ", b"guan", b"wamd", b"LIST", b"d500")
+_SHORT_SAMPLES = 2**22
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,6 +79,12 @@ class Recording:
             start = stop = 0
         with blaming(self.path):
             return self.storage.read(self.path, start, stop)
+
+    def cached(self) -> "Recording":
+        """The same recording, read once and for all if it is short."""
+        if self.frames * self.channels > _SHORT_SAMPLES or self.stretches != ((0, self.frames),):
+            return self
+        return replace(self, storage=InMemory(self.read()))
 
 
 class _Header(NamedTuple):

@@ -1,5 +1,6 @@
 """The two forms that samples take, and what every way of storing them offers."""
 
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -25,6 +26,14 @@ class Storage(Protocol):
     """Where and how a file keeps its samples."""
 
     def read(self, path: Path, start: int, stop: int) -> Samples: ...
+
+
+@dataclass(frozen=True, slots=True)
+class InMemory:
+    samples: Samples
+
+    def read(self, path: Path, start: int, stop: int) -> Samples:
+        return self.samples[start:stop]
 
 
 def as_float(samples: Samples) -> NDArray[np.float32]:

@@ -23,7 +23,7 @@ from noctule.training.methods import stages_of
 from noctule.training.metrics import sequence_scores
 from noctule.training.origins import first_network
 from noctule.training.schedule import Source
-from noctule.training.splits import TRAINING, split_by_group
+from noctule.training.splits import TEST, TRAINING, VALIDATION, split_by_group
 from noctule.training.workspace import digest
 
 Outcome = dict[str, Any]
@@ -77,7 +77,7 @@ class Bench:
         except Diverged:  # which rules these rates out
             network = first_network(self.card, None, seed).to(best_device())
         outcome = {}
-        for name, part in (("validation", 1), ("test", 2)):
+        for name, part in (("validation", VALIDATION), ("test", TEST)):
             scores = sequence_scores(network, plain[parts[plain.index["recording"]] == part])
             if scores is None:
                 raise NoctuleError(

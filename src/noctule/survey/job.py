@@ -53,7 +53,7 @@ class Job:
 
     def __call__(self, task: Task) -> Entry | Fault:
         try:
-            recording = open_recording(Path(task.path), self.time_expansion)
+            recording = open_recording(Path(task.path), self.time_expansion).cached()
         except RecordingError:
             if os.path.lexists(task.path):
                 raise

@@ -6,7 +6,9 @@ from noctule.survey.recognition import Absences
 from noctule.survey.store.writer import Writer
 
 
-def notes_on(writer: Writer, scope: Scope, absences: Absences, digest: str) -> tuple[str, ...]:
+def notes_on(
+    writer: Writer, scope: Scope, absences: Absences, digest: str, redone: int
+) -> tuple[str, ...]:
     undated, in_utc, uncovered, copies, outside, other_model = writer.database.execute(
         """SELECT total(timestamp IS NULL), total(NOT is_local), total(deployment_line IS NULL),
             count(*) - count(DISTINCT fingerprint), total(outside_region), total(model != ?)
@@ -14,6 +16,8 @@ def notes_on(writer: Writer, scope: Scope, absences: Absences, digest: str) -> t
         (digest,),
     ).fetchone()
     counts = {
+        "Classified again, as the model, species, time expansion or position has changed: {}. "
+        "Reviews are kept.": redone,
         "Outside the model's region, so no species is named: {}. Check the positions, or train a "
         "model for that region.": outside,
         "Classified earlier with another model: {}. Classify their folders again to bring them "

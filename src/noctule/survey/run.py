@@ -96,7 +96,7 @@ def classify(
         writer.use_model(_card(classifier))
         writer.use_layout(layout)
         job = Job(classifier, layout, time_expansion)
-        _mark_stale(writer, job)
+        redone = _mark_stale(writer, job)
 
         due, due_bytes = listing.due_size()
         # After a run that ended abruptly, even a handful goes to workers: one may be the cause.
@@ -111,7 +111,7 @@ def classify(
         survey = Survey(folder)
         write_tables(survey)
         failures = _failures(writer)
-        notes = notes_on(writer, scope, absences, classifier.digest)
+        notes = notes_on(writer, scope, absences, classifier.digest, redone)
     if failed == listing.files:
         raise NoctuleError(
             f"No recording could be classified. {failures[0].file}: {failures[0].reason}"
@@ -185,7 +185,7 @@ def _forget_failures(writer: Writer, scope: Scope) -> None:
     database.execute("DELETE FROM failures WHERE is_spent(path)")
 
 
-def _mark_stale(writer: Writer, job: Job) -> None:
+def _mark_stale(writer: Writer, job: Job) -> int:
     """An answer holds for one model and time expansion, on one side of the model's region."""
 
     @lru_cache(maxsize=1024)
@@ -193,13 +193,13 @@ def _mark_stale(writer: Writer, job: Job) -> None:
         return is_outside(job.model.region, position_of(latitude, longitude))
 
     writer.database.create_function("outside", 2, outside)
-    writer.database.execute(
+    return writer.database.execute(
         """UPDATE listed SET stale = 1 WHERE recording IS NOT NULL AND NOT EXISTS (
             SELECT 1 FROM recordings JOIN answers USING (id)
             WHERE id = listed.recording AND model = ? AND asked_expansion IS ?
                 AND outside_region = outside(latitude, longitude))""",
         (job.model.digest, job.time_expansion),
-    )
+    ).rowcount
 
 
 def _work(

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from noctule.tables.labelled import Labelled
 
-TRAINING = 0
+TRAINING, VALIDATION, TEST = range(3)
 
 
 def split_by_group(

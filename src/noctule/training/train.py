@@ -12,19 +12,18 @@ from noctule.errors import NoctuleError, RecordingError
 from noctule.model.card import Card, ModelFile
 from noctule.model.classifier import Model
 from noctule.progress import Progress, quiet
-from noctule.survey.evaluation import Evaluation, score_model
 from noctule.tables.labelled import Labelled, LabelledSet, group_of
 from noctule.training import cards, targets
-from noctule.training.calibration import calibrate, prototypes
+from noctule.training.calibration import calibrate
 from noctule.training.corpus import Corpus
 from noctule.training.features import ARCHIVE_SEQUENCES, Extractor
 from noctule.training.hardware import best_device
+from noctule.training.judging import Candidate, Judge
 from noctule.training.loop import Course, fit, fit_stages
 from noctule.training.methods import stages_of
-from noctule.training.metrics import SequenceScores, sequence_scores
 from noctule.training.networks.base import Network
-from noctule.training.origins import base_model, first_network, from_call_table, tempered
-from noctule.training.packing import pack, unpack
+from noctule.training.origins import base_model, first_network, from_call_table
+from noctule.training.packing import unpack
 from noctule.training.recipe import Recipe, load_recipe
 from noctule.training.schedule import Source, total_updates
 from noctule.training.sources import gather
@@ -32,18 +31,7 @@ from noctule.training.splits import TRAINING, split_by_group
 from noctule.training.terms import SUPERVISED, Stage
 from noctule.training.workspace import stamps, workspace
 
-_VALIDATION, _TEST = 1, 2
 _REFIT_SHARE = 0.4
-
-
-@dataclass(frozen=True, slots=True)
-class Candidate:
-    """A model that training produced, and how it did on held-out recordings."""
-
-    title: str
-    model: Model
-    recordings: Evaluation
-    sequences: SequenceScores | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -120,46 +108,31 @@ def learn(
         extractor = Extractor(card.front_end, folder, progress, scheduler)
         corpora, failures = _corpora(extractor, items, archive, card, recipe, base, seed)
         everything = corpora.pop("labelled")
-        part_of = parts[everything.index["recording"]]
-        corpora["labelled"] = everything[part_of == TRAINING]
+        corpora["labelled"] = everything[parts[everything.index["recording"]] == TRAINING]
         if not len(corpora["labelled"]) and (items or "unlabelled" not in corpora):
             raise NoctuleError(
                 "No sounds were found in the recordings. Check that they hold calls."
             )
         course = Course(recipe, card.taxa, corpora, folder, seed, progress)
-
-        def judged(title: str, network: Network, part: int) -> Candidate:
-            network = tempered(network, card, base, len(items))
-            known = prototypes(network, corpora["labelled"], card.taxa)
-            model = pack(network, card.model_copy(update={"prototypes": known}))
-            held = [item for item, own in zip(items, parts, strict=True) if own == part]
-            scores = sequence_scores(network, everything[part_of == part])
-            return Candidate(title, model, score_model(model, held), scores)
-
+        judge = Judge(card, base, items, parts, everything)
         networks = _networks(first_network(card, base, seed), course, bool(items), base is not None)
-        candidates = [judged(title, network, _VALIDATION) for title, network in networks.items()]
-        kept = candidates[-1]
-        if recipe.keep_better and _is_worse(kept.recordings, candidates[0].recordings):
-            kept = candidates[0]
+        kept, candidates = judge.choose(networks, keep_better=recipe.keep_better)
+
         network, used_archive = networks[kept.title], kept.title == cards.WITH_ARCHIVE
-        if (parts == _TEST).any():
-            candidates.append(judged(f"{kept.title}: test", network, _TEST))
         thresholds = calibrate(kept.model, kept.recordings.known, self_taught=used_archive)
         if recipe.refit and held_out:
             _refit(network, course, everything, used_archive=used_archive)
-
-        network = tempered(network, card, base, len(items))
-        notes = cards.notes(found, card, origin, parts, kept.title, list(networks))
-        finished = {
-            "thresholds": thresholds,
-            "prototypes": prototypes(network, everything, card.taxa),
-            "lowest_rates_hz": cards.lowest_rates_hz(everything, items, card),
-            "training": cards.training(items, len(archive) * used_archive, origin),
-            "findings": cards.findings(kept.recordings, card, items, parts),
-        }
-        model = pack(network, card.model_copy(update=finished))
+        model = judge.packed(
+            network,
+            everything,
+            thresholds=thresholds,
+            lowest_rates_hz=cards.lowest_rates_hz(everything, items, card),
+            training=cards.training(items, len(archive) * used_archive, origin),
+            findings=cards.findings(kept.recordings, card, items, parts),
+        )
         model.file.write(out)
-    return Trained(model, tuple(candidates) if items else (), notes, (*found.failures, *failures))
+    notes = cards.notes(found, card, origin, parts, kept.title, list(networks))
+    return Trained(model, candidates if items else (), notes, (*found.failures, *failures))
 
 
 def _corpora(
@@ -197,10 +170,6 @@ def _networks(first: Network, course: Course, labels: bool, tuning: bool) -> dic
     for title, plan in plans.items():
         fit_stages(networks[title], plan, course, tuning=tuning)
     return networks
-
-
-def _is_worse(one: Evaluation, other: Evaluation) -> bool:
-    return one.macro_f1 + one.accuracy.value < other.macro_f1 + other.accuracy.value - 1e-9
 
 
 def _refit(network: Network, course: Course, labelled: Corpus, *, used_archive: bool) -> None:

@@ -51,7 +51,9 @@ class SelfTraining(Supervised):
         return (super().loss if scores.pulses is None else self.pulse_loss)(scores, batch)
 
     def after_update(self, network: Network) -> None:
-        _follow(list(self.teacher.state_dict().values()), list(network.state_dict().values()), None)
+        _follow(list(self.teacher.parameters()), list(network.parameters()), None)
+        for slow, quick in zip(self.teacher.buffers(), network.buffers(), strict=True):
+            slow.copy_(quick)
 
 
 SELF_TRAINING = Stage("self-training", SelfTraining)
