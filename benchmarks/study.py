@@ -1,7 +1,7 @@
 """The paper's three studies, and ours beside them: python benchmarks/study.py [PART]...
 
-The parts are masked, few, field, strangers, smoothing, budget and real. All take about two hours
-on two cores. Runs are kept in build/study, so a stopped study carries on; delete that folder
+The parts are masked, field, smoothing, budget and real. All take about three hours
+of one core. Runs are kept in build/study, so a stopped study carries on; delete that folder
 after changing the code.
 """
 
@@ -13,23 +13,33 @@ from noctule import compare
 from noctule.study.results import HEADINGS
 
 KEPT = ROOT / "build" / "study"
-OURS = ["self-training"]
+OURS = {"methods": ["self-training"]}
+# The paper's SGD collapses at twice its own rate. It is also slow, so it runs the winner alone.
+PAPERS = {"methods": ["pseudo-label"], "rate_factors": [0.5, 1]}
+QUICKER = {"our_optimiser": True}
+FULL = {"methods": ["supervised"], "fractions": [1], "seeds": 1}
 # There are too few real recordings to pick a learning rate on, and they need fewer updates.
 REAL = {
     "labelled": RECORDINGS / "europe",
     "labels": RECORDINGS / "manifest.csv",
-    "methods": ["fixmatch", "pseudo-label", "self-training"],
+    "methods": ["pseudo-label", "self-training"],
     "rate_factors": [0.5],
-    "updates": 250,
+    "updates": 200,
 }
 PARTS = {
-    "masked": [{}],
-    "few": [{"methods": OURS, "fractions": [0.05]}],
-    "field": [{"study": "field"}],
-    "strangers": [{"study": "field", "methods": OURS, "fractions": [0.1]}],
-    "smoothing": [{"study": "smoothing"}],
+    "masked": [PAPERS, QUICKER, OURS | {"fractions": [0.05]}],
+    "field": [
+        {"study": "field"} | options
+        for options in (
+            PAPERS,
+            QUICKER | {"methods": ["byol", "fixmatch", "pseudo-label"], "rate_factors": [0.3, 1]},
+            OURS | {"fractions": [1, 0.1]},
+        )
+    ],
+    "smoothing": [{"study": "smoothing"} | QUICKER],
     "budget": [
-        {"methods": ["supervised"], "fractions": [1], "updates": updates, "rate_factors": [1]}
+        FULL | options | {"updates": updates}
+        for options in ({"rate_factors": [1]}, QUICKER | {"rate_factors": [1]})
         for updates in (1000, 2000)
     ],
     "real": [

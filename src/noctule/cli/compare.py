@@ -39,6 +39,10 @@ def compare(
     rate_factor: Annotated[
         list[float] | None, typer.Option(help="Multiples of the learning rate to try: 0.3, 1, 3.")
     ] = None,
+    our_optimiser: Annotated[
+        bool,
+        typer.Option("--our-optimiser", help="For the paper's methods too. It halves the time."),
+    ] = False,
     mask_sequences: Annotated[
         bool, typer.Option("--mask-sequences", help="Hide labels by sequence, as the paper does.")
     ] = False,
@@ -66,6 +70,7 @@ def compare(
             backbone=backbone,
             updates=updates,
             rate_factors=rate_factor or RATE_FACTORS,
+            our_optimiser=our_optimiser,
             mask_sequences=mask_sequences,
             recordings=recordings,
             time_expansion=time_expansion,

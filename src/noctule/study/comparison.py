@@ -36,6 +36,7 @@ def compare(
     backbone: Literal["pulse", "bat"] = "pulse",
     updates: int = 1000,
     rate_factors: Sequence[float] = RATE_FACTORS,
+    our_optimiser: bool = False,
     mask_sequences: bool = False,
     recordings: int = 3000,
     time_expansion: int | None = None,
@@ -46,11 +47,12 @@ def compare(
     Without ``labelled``, a corpus of about ``recordings`` recordings is simulated. Each stage of a
     method has ``updates`` updates. Finished runs are kept in ``out`` and never repeated.
     ``fractions`` of the labels are used: by default 10% in the masked study, and all in the others.
+    ``our_optimiser`` gives the paper's methods the default recipe's optimiser and batch size.
     """
     if study not in list(Study) or not all(0 < fraction <= 1 for fraction in fractions):
         raise NoctuleError(f"The study is one of {', '.join(Study)}, and fractions lie in (0, 1].")
     out, design, simulated = Path(out), Study(study), labelled is None
-    rows = rows_of(design, methods, fractions, backbone, updates)
+    rows = rows_of(design, methods, fractions, backbone, updates, our_optimiser)
     archives = [Path(path) for path in unlabelled]
     if labelled is None and design == Study.FIELD:
         labelled, *archives = corpora.african_corpus(

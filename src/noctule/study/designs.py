@@ -32,15 +32,18 @@ class Row:
 
 
 def rows_of(
-    study: Study, methods: Sequence[str], fractions: Sequence[float], backbone: str, updates: int
+    study: Study,
+    methods: Sequence[str],
+    fractions: Sequence[float],
+    backbone: str,
+    updates: int,
+    our_optimiser: bool = False,
 ) -> list[Row]:
-    """The paper's methods run under its recipe, without smoothing; ours runs under the default.
-
-    On the pulse backbone both take that backbone's optimiser, as the paper's SGD trains it badly.
-    """
+    """The paper's methods run under its recipe, without smoothing; ours runs under the default."""
     shared = {"backbone": backbone, "updates": updates, "epochs": 8, "start": "scratch"}
-    default = load_recipe("default")
-    optimiser = default.model_dump(include=_OPTIMISER) if backbone == "pulse" else {}
+    on_bat = {"seek_calls": False, "optimiser": "adamw"} if backbone == "bat" else {}
+    default = load_recipe("default").changed(**shared, **on_bat)
+    optimiser = default.model_dump(include=_OPTIMISER) if our_optimiser else {}
     paper = load_recipe("paper").changed(**shared, **optimiser, method="supervised")
     if study == Study.SMOOTHING:
         beta, alpha = paper.genus_smoothing, paper.uniform_smoothing
@@ -49,10 +52,10 @@ def rows_of(
             Row(f"{name} targets", paper.changed(genus_smoothing=b, uniform_smoothing=a), 1)
             for name, (b, a) in kinds.items()
         ]
-    on_bat = {"seek_calls": False, "optimiser": "adamw"} if backbone == "bat" else {}
+    theirs = "paper recipe with our optimiser" if our_optimiser else "paper recipe"
     families = {
-        "paper recipe": paper.changed(genus_smoothing=0, uniform_smoothing=0),
-        "default recipe": default.changed(**shared, **on_bat),
+        theirs: paper.changed(genus_smoothing=0, uniform_smoothing=0),
+        "default recipe": default,
     }
     if not methods:
         field = ("byol", "fixmatch", "pseudo-label", "self-training")
