@@ -23,7 +23,7 @@ from noctule.training.recipe import load_recipe
 from noctule.training.train import learn
 
 KEPT = ROOT / "build" / "learning"
-SPLITS = 4
+SPLITS = 2
 
 
 def model_of(name: str, items, archive, start):
@@ -137,7 +137,7 @@ def main(*parts: str) -> None:
                 )
             )
     if "adapted" in parts:
-        rows.append(row("Starter adapted without labels", adapted("adapted", archive), splits=2))
+        rows.append(row("Starter adapted without labels", adapted("adapted", archive), splits=1))
     for change in (combed, chirping) if "shifted" in parts else ():
         name, copies = change.__name__, shifted(items, change.__name__, change)
         rows.append(row(f"Made {name}: starter alone", lambda *_: starter, copies, 1))

@@ -36,7 +36,7 @@ PARTS = {
             OURS | {"fractions": [1, 0.1]},
         )
     ],
-    "smoothing": [{"study": "smoothing"} | QUICKER],
+    "smoothing": [{"study": "smoothing", "rate_factors": [3]} | QUICKER],  # as picked when masked
     "budget": [
         FULL | options | {"updates": updates}
         for options in ({"rate_factors": [1]}, QUICKER | {"rate_factors": [1]})
