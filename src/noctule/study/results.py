@@ -49,7 +49,8 @@ class Comparison:
     @property
     def title(self) -> str:
         data, seeds = "simulated" if self.simulated else "your", len(self.results[0].outcomes)
-        return f"The {self.study} study on {data} recordings: %, 95% intervals over {seeds} seeds"
+        spread = f"95% intervals over {seeds} seeds" if seeds > 1 else "one seed"
+        return f"The {self.study} study on {data} recordings: %, {spread}"
 
     def gap_recovered(self, result: Result) -> NDArray[np.float64] | None:
         """(method - few labels) / (all labels - few labels) in macro-F1, in % for each seed.
@@ -70,7 +71,9 @@ class Comparison:
         """Rows under ``HEADINGS``."""
 
         def cell(values: NDArray[np.float64] | None) -> str:
-            return "" if values is None else "{:.1f} ± {:.1f}".format(*interval(values))
+            if values is None:
+                return ""
+            return ("{:.1f} ± {:.1f}" if len(values) > 1 else "{:.1f}").format(*interval(values))
 
         return [
             (r.row.title, *(cell(r.percent(m)) for m in MEASURES), cell(self.gap_recovered(r)))
