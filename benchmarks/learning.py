@@ -23,7 +23,7 @@ from noctule.training.recipe import load_recipe
 from noctule.training.train import learn
 
 KEPT = ROOT / "build" / "learning"
-SPLITS = 2
+SPLITS = 4
 
 
 def model_of(name: str, items, archive, start):
@@ -112,6 +112,9 @@ def main(*parts: str) -> None:
         guess = Counter(item.labels[0].taxon.name for item in train).most_common(1)[0][0]
         return [replace(t, answer=replace(t.answer, top_species=guess)) for t in trials]
 
+    def labelled(name, start):
+        return lambda fold, train: model_of(f"{name}-{fold}", train, archive, start)
+
     def adapted(name, more):
         return lambda fold, train: model_of(
             f"{name}-{fold}", [], [item.recording for item in train] + more, starter
@@ -126,16 +129,10 @@ def main(*parts: str) -> None:
         ),
         summary("Starter alone", starter.species, plain),
     ]
-    for part, title, start in (
-        ("scratch", "From scratch", None),
-        ("starter", "Starter plus labels", starter),
-    ):
-        if part in parts:
-            rows.append(
-                row(
-                    title, lambda f, train, p=part, s=start: model_of(f"{p}-{f}", train, archive, s)
-                )
-            )
+    if "scratch" in parts:
+        rows.append(row("From scratch", labelled("scratch", None)))
+    if "starter" in parts:
+        rows.append(row("Starter plus labels", labelled("starter", starter), splits=2))
     if "adapted" in parts:
         rows.append(row("Starter adapted without labels", adapted("adapted", archive), splits=1))
     for change in (combed, chirping) if "shifted" in parts else ():
