@@ -115,7 +115,6 @@ def test_narrowing_takes_synonyms_and_refuses_strangers():
         (np.zeros((2, 9000)), 384_000, "channels first"),
         (np.full(9000, np.nan), 384_000, "NaN"),
         (np.zeros(9000), 38_400, "expansion factor"),
-        ([], 384_000, "too few"),
         (384_000, np.zeros(9000), "samples first"),
     ],
 )

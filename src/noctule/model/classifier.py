@@ -14,7 +14,7 @@ from noctule.audio import MAX_RATE_HZ, MIN_RATE_HZ, Position, open_recording
 from noctule.errors import NoctuleError
 from noctule.model.card import STARTER, Card, ModelFile, read_model_file
 from noctule.model.decision import decide_by_calls, decide_by_windows
-from noctule.model.front_ends.pulses import SHORTEST_S, PulseFrontEnd
+from noctule.model.front_ends.pulses import PulseFrontEnd
 from noctule.model.front_ends.spectra import Floats
 from noctule.model.hearing import hear_pulses, hear_windows
 from noctule.model.identification import Identification
@@ -114,13 +114,7 @@ class Model:
                 f"{sample_rate_hz} Hz is outside {MIN_RATE_HZ} to {MAX_RATE_HZ} Hz. For "
                 "time-expanded sound, multiply the rate by the expansion factor."
             )
-        sound = ArraySound.of(samples, sample_rate_hz)
-        if sound.frames < SHORTEST_S * sample_rate_hz:
-            raise NoctuleError(
-                f"{sound.frames} frames are too few to hold a call. Give {SHORTEST_S * 1000:g} ms "
-                "or more, shaped (frames,) or (frames, channels)."
-            )
-        return self.identify(sound, position)
+        return self.identify(ArraySound.of(samples, sample_rate_hz), position)
 
     @cached_property
     def namer(self) -> Namer:

@@ -27,7 +27,6 @@ CONTEXT_FEATURES = 8
 LOUDNESS, PITCH = 4, 7
 """Places in the context. Before them come the gaps in time, and between them steps in level."""
 RANGE_DB = 56.0
-SHORTEST_S = 0.004
 
 _WINDOW_S = 0.001
 _SEQUENCE_GAP_S = 1.5
@@ -137,7 +136,7 @@ class PulseFrontEnd:
         no bat looks like.
         """
         rate = sound.sample_rate_hz
-        if sound.frames < SHORTEST_S * rate:
+        if sound.frames < 4 * _WINDOW_S * rate:
             return
         count = max(1, round(sound.frames / rate / _BLOCK_S))
         margin = round(_MARGIN_S * rate)
