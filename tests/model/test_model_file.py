@@ -93,3 +93,10 @@ def test_quantising_keeps_the_answers_and_is_repeatable():
         samples = scene(species, seed=seed).samples
         ours, theirs = (model.identify_samples(samples, 384_000) for model in (quick, exact))
         np.testing.assert_allclose(ours.scores, theirs.scores, atol=0.05)
+
+
+def test_bat_scores_floats_as_it_scores_the_same_integers():
+    card = Card(name="bat", taxa=(COMMON, "Noise"), front_end=FRONT_END, training="")
+    model, samples = pack(first_network(card, None, 0), card), scene(COMMON, duration_s=0.3).samples
+    whole, floats = (model.identify_samples(each, 384_000) for each in (samples, samples / 32768))
+    np.testing.assert_array_equal(floats.embedding, whole.embedding)

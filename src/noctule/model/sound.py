@@ -41,8 +41,10 @@ class ArraySound:
             if not np.isfinite(array).all():
                 raise NoctuleError("The samples hold NaN or infinity. Replace those with zero.")
             peak = np.abs(array).max(initial=0)
-            # Exact, being a power of two. At far scales, power would leave the range of float32.
-            array = np.ldexp(array, 15 - np.frexp(peak)[1])
+            # At far scales, power would leave the range of float32. Any other is left as it is,
+            # since BAT hears a sound's level against the zeros that pad it.
+            if not 2**-15 < peak <= 2**15:
+                array = np.ldexp(array, -np.frexp(peak)[1])
         return cls(array, int(sample_rate_hz))
 
     @property
