@@ -39,7 +39,7 @@ def archive(tmp_path_factory):
 def test_each_recording_gives_all_its_pieces_one_label(archive):
     network = unpack(STARTER.file)
     term = SelfTraining(network, load_recipe("default"), TAXA)
-    pieces = term.select(network, archive, archive[np.arange(0)], 0)
+    pieces = term.select(network, archive, archive[np.arange(0)])
     named = zip(pieces.index["recording"], pieces.allowed.argmax(1), strict=True)
     assert {(at, TAXA[taxon]) for at, taxon in named} == {(0, COMMON), (1, HORSESHOE), (2, "Noise")}
     assert pieces.index["rows"].max() == 2

@@ -1,14 +1,14 @@
 """A spectrogram of a recording or an array, for a notebook."""
 
-from dataclasses import dataclass
 from pathlib import Path
 
 from matplotlib import pyplot
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
-from noctule.audio import Recording, Samples, open_recording
+from noctule.audio import Recording, open_recording
 from noctule.audio.display import display_spectrogram
+from noctule.audio.samples import InMemory
 from noctule.errors import NoctuleError
 from noctule.model.sound import ArraySound
 
@@ -54,14 +54,6 @@ def plot_spectrogram(
     return axes
 
 
-@dataclass(frozen=True, slots=True)
-class _InMemory:
-    samples: Samples
-
-    def read(self, path: Path, start: int, stop: int) -> Samples:
-        return self.samples[start:stop]
-
-
 def _as_recording(sound: str | Path | Recording | ArrayLike, rate_hz: int | None) -> Recording:
     if isinstance(sound, str | Path | Recording):
         if rate_hz is not None:
@@ -73,7 +65,7 @@ def _as_recording(sound: str | Path | Recording | ArrayLike, rate_hz: int | None
     if rate_hz is None or rate_hz < 1:
         raise NoctuleError("An array needs its true rate, as in sample_rate_hz=384000.")
     array = ArraySound.of(sound, rate_hz)
-    storage = _InMemory(array.samples)
+    storage = InMemory(array.samples)
     return Recording(
         Path("Samples"), array.sample_rate_hz, array.frames, array.channels, storage=storage
     )

@@ -69,7 +69,7 @@ def fit(network: Network, stage: Stage, course: Course, name: str, *, tuning: bo
         if isinstance(own, Term):
             archive = course.corpora["unlabelled"]
             labelled = corpora.get("labelled", archive[np.arange(0)])
-            corpora["unlabelled"] = own.select(network, archive, labelled, epoch / epochs)
+            corpora["unlabelled"] = own.select(network, archive, labelled)
         learner.train()
         updates = updates_of(recipe, corpora, span, course.seed, own.batches if own else 1)
         for number, update in enumerate(updates, span.start):

@@ -28,8 +28,8 @@ class Term(nn.Module):
     def forward(self, network: Network, batch: Batch) -> Tensor:
         raise NotImplementedError
 
-    def select(self, network: Network, archive: Corpus, labelled: Corpus, done: float) -> Corpus:
-        """The unlabelled sequences for the next epoch, when a fraction ``done`` of them is over."""
+    def select(self, network: Network, archive: Corpus, labelled: Corpus) -> Corpus:
+        """The unlabelled sequences for the next epoch."""
         return archive
 
     def after_update(self, network: Network) -> None:

@@ -34,7 +34,7 @@ class SelfTraining(Supervised):
         self.first, self.teacher = (copy.deepcopy(network).requires_grad_(False) for _ in range(2))
         self.triage: Triage | None = None
 
-    def select(self, network: Network, archive: Corpus, labelled: Corpus, done: float) -> Corpus:
+    def select(self, network: Network, archive: Corpus, labelled: Corpus) -> Corpus:
         # Only a network that has not yet learned its own guesses can tell what is strange.
         self.triage = self.triage or triage(self.first, archive, labelled, self.is_bat)
         familiar, guesses = self.triage.familiar, np.full(len(archive), len(self.taxa) - 1)
