@@ -3,10 +3,8 @@
 It takes about 80 minutes on two cores, and 8 GB of disk in build/. A stopped run carries on.
 """
 
-import io
 from dataclasses import replace
 
-import numpy as np
 from accuracy import part, scored
 from common import NOCTULE, ROOT, timed
 
@@ -51,8 +49,7 @@ def main() -> None:
     card = built.card.model_copy(update={"thresholds": THRESHOLDS, "decision": DECISION})
     model = pack(unpack(built.file), card)
     if not PRIOR.exists():
-        np.savez(packed := io.BytesIO(), **train_prior(model).arrays())
-        PRIOR.write_bytes(packed.getvalue())
+        PRIOR.write_bytes(train_prior(model).to_bytes())
     card = card.model_copy(update={"findings": findings(model)})
     replace(model.file, card=card, prior_arrays=PRIOR.read_bytes()).write(STARTER)
     rebuild_regions()

@@ -9,11 +9,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from noctule import NoctuleError
+from noctule.model.front_ends.pulses import PulseFrontEnd
 from noctule.tables.labelled import Label, Labelled
 from noctule.taxonomy import parse_label
 from noctule.training.data.augment import augment
 from noctule.training.data.batches import load, mixtures
-from noctule.training.data.corpus import INDEX, PULSE_ROW, UNLABELLED, WAVE_ROW, cached_corpus
+from noctule.training.data.corpus import INDEX, UNLABELLED, WAVE_ROW, cached_corpus, pulse_row
 from noctule.training.data.targets import has_calls, with_labels
 from noctule.training.networks.bat import FRONT_END
 from noctule.training.recipe import load_recipe
@@ -25,6 +26,9 @@ CPU = torch.device("cpu")
 
 def item(text, group="", *span):
     return Labelled(None, tuple(Label(taxon, *span) for taxon in parse_label(text)), group)
+
+
+PULSE_ROW = pulse_row(PulseFrontEnd())
 
 
 def corpus_of(folder, recordings, row=PULSE_ROW, **columns):

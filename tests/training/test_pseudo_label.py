@@ -9,7 +9,8 @@ import pytest
 import torch
 from torch import nn
 
-from noctule.training.data.corpus import INDEX, PULSE_ROW, UNLABELLED, cached_corpus
+from noctule.model.front_ends.pulses import PulseFrontEnd
+from noctule.training.data.corpus import INDEX, UNLABELLED, cached_corpus, pulse_row
 from noctule.training.data.targets import unlabelled
 from noctule.training.loop import TrainingRun, fit_stages
 from noctule.training.methods import METHODS
@@ -38,11 +39,11 @@ def clusters(folder, seed, count=1500):
     classes = np.arange(count) % 2
     points = np.random.default_rng(seed).standard_normal((count, DIMENSIONS))
     points += (classes[:, None] - 0.5) * SEPARATION / DIMENSIONS**0.5
-    rows, index = np.zeros(count, PULSE_ROW), np.zeros(count, INDEX)
+    rows, index = np.zeros(count, pulse_row(PulseFrontEnd())), np.zeros(count, INDEX)
     rows["patch"][:, 0, :DIMENSIONS], rows["taxon"] = (128 + SPREAD * points).round(), UNLABELLED
     index["first"], index["recording"], index["rows"] = np.arange(count), np.arange(count), 1
     truth = np.eye(2, dtype=bool)[classes]
-    return cached_corpus(folder / "points", PULSE_ROW, [(rows, index)]).labelled(truth, truth)
+    return cached_corpus(folder / "points", rows.dtype, [(rows, index)]).labelled(truth, truth)
 
 
 def accuracy(points, method, recipe, seed):

@@ -1,6 +1,5 @@
 """What a head starts from: a network, the prior, and all that an earlier head had learned."""
 
-import hashlib
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -10,15 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from noctule.errors import NoctuleError
-from noctule.model.card import ModelFile
 from noctule.model.classifier import Model, load_model
 from noctule.model.identification import Rows
 from noctule.model.projection import Prior
 from noctule.results import Survey
 from noctule.taxonomy import BAT
-
-_FIRST_STARTER, _FIRST_PRIOR = "e89c6e50a4b775ce", Path(__file__).parent / "first_prior.npz"
-"""The network of releases 0.1 and 0.2, whose file has no prior. Results hold its evidence."""
 
 Examples = dict[str, Rows]
 """For each class, by name, its rows of `example_dtype`."""
@@ -42,7 +37,7 @@ class Start:
     def of(cls, model: Model, *, from_scratch: bool = False) -> "Start":
         """``model`` must pass `takes_head`. From scratch, only its network is used."""
         head, table = model.file.head, model.card.call_table
-        if (prior := _prior_of(model.file)) is None:
+        if (prior := model.file.prior) is None:
             raise TypeError(f"{model} has no prior, so it takes no head.")
         if from_scratch:
             return cls(None, model.encoder, prior, False, False, {}, ())
@@ -93,11 +88,4 @@ def starting_model(start: str | Path | Model | None, survey: Survey | None = Non
 
 def takes_head(model: Model) -> bool:
     """Whether there is a prior for this model's network."""
-    return _prior_of(model.file) is not None
-
-
-def _prior_of(file: ModelFile) -> Prior | None:
-    if file.prior or not hashlib.sha256(file.network).hexdigest().startswith(_FIRST_STARTER):
-        return file.prior
-    with np.load(_FIRST_PRIOR) as arrays:
-        return Prior.from_arrays(arrays)
+    return model.file.prior is not None

@@ -1,5 +1,6 @@
 """A model file: one zip archive that holds its card, network, weights and any head or prior."""
 
+import hashlib
 import io
 import json
 import zipfile
@@ -10,7 +11,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-import numpy as np
 from pydantic import BaseModel, Field
 
 from noctule.errors import NoctuleError
@@ -26,6 +26,9 @@ from noctule.taxonomy import BAT, NOISE
 FORMAT_VERSION = 3
 STARTER = Path(__file__).parent / "europe.noctule"
 LARGEST_BYTES = 256 * 2**20
+
+_FIRST_STARTER, _FIRST_PRIOR = "e89c6e50a4b775ce", Path(__file__).parent / "first_prior.npz"
+"""The network of releases 0.1 and 0.2, whose file has no prior. Results hold its evidence."""
 
 _PARTS = ("card.json", "network.onnx", "weights.safetensors", "head.npz", "prior.npz")
 _PASSES = {"pass_s", "chance_weight"}
@@ -112,10 +115,12 @@ class ModelFile:
     @cached_property
     def prior(self) -> Prior | None:
         """What a new head on this network starts from."""
-        if not self.prior_arrays:
-            return self.head.prior if self.head else None
-        with np.load(io.BytesIO(self.prior_arrays), allow_pickle=False) as arrays:
-            return Prior.from_arrays(arrays)
+        if self.prior_arrays:
+            return Prior.from_bytes(self.prior_arrays)
+        if self.head:
+            return self.head.prior
+        is_first = hashlib.sha256(self.network).hexdigest().startswith(_FIRST_STARTER)
+        return Prior.from_bytes(_FIRST_PRIOR.read_bytes()) if is_first else None
 
     def to_bytes(self) -> bytes:
         packed = io.BytesIO()

@@ -225,10 +225,11 @@ class Model:
         """(card's taxa, model's taxa). A species that is ruled out counts for its local twins."""
         matrix = np.zeros((len(self.card.taxa), len(self.taxa)), np.float32)
         for row, name in enumerate(self.card.taxa):
-            twins = [any(map(class_taxon(kept).covers, twins_of(name))) for kept in self.species]
             if name in self.taxa:
                 matrix[row, self.taxa.index(name)] = 1
-            elif any(twins):
+                continue
+            twins = [any(map(class_taxon(kept).covers, twins_of(name))) for kept in self.species]
+            if any(twins):
                 matrix[row, np.flatnonzero(twins)] = 1 / sum(twins)
             elif BAT.name in self.taxa:
                 matrix[row, self.taxa.index(BAT.name)] = self.card.decision.ruled_out_share

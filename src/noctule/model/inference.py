@@ -11,7 +11,7 @@ from noctule.model.clustering import Calls
 from noctule.model.embeddings import Floats, softmax
 from noctule.model.front_ends import windows
 from noctule.model.front_ends.bandwidth import lacks_ultrasound
-from noctule.model.front_ends.pulses import PulseFrontEnd, pack, sequence_lengths
+from noctule.model.front_ends.pulses import PulseFrontEnd, sequence_lengths
 from noctule.model.identification import SEQUENCE, SONG, CallKind, Rows
 from noctule.model.measurement import measure
 from noctule.model.settings import DecisionSettings
@@ -57,20 +57,20 @@ def infer_pulses(
     scores, embedding = np.zeros(regroup.shape[1], np.float32), np.zeros(width, np.float32)
     length = sound.frames / sound.sample_rate_hz / settings.single_call_clip_s
     needed = settings.bat_log_odds * min(1, 0.5 + 0.5 * length)
-    most, is_audio, scanned = 0.0, bool(front_end.gate), False
+    most, is_audio, scanned = 0.0, front_end.is_world, False
     for block in front_end.scan(sound):
         is_audio, scanned = is_audio and lacks_ultrasound(block), True
         if not (pulses := block.pulses()):
             continue
         yield
         lengths = sequence_lengths(pulses.time_s, front_end.sequence_pulses)
-        inputs = pulses.patches, pulses.context(), *pack(lengths)
+        inputs = pulses.inputs(lengths)
         yield
         logits, kinds, *extents, embeddings = run(*inputs)
         yield
         probabilities = softmax(logits)
         p_noise = np.maximum(probabilities[:, -1], 1e-6)
-        if pulses.outline is None and p_noise.min() < 0.5:
+        if not front_end.is_world and p_noise.min() < 0.5:
             p_noise[pulses.sustained()] = 1
         p_bat = np.maximum(1 - p_noise, 1e-6)
         probabilities = probabilities[:, :-1] @ regroup[:-1, :-1] + 1e-12

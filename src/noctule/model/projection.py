@@ -4,6 +4,7 @@ Both are learned from made-up species by few-label episodes (see `training.prior
 fauna. As in PLDA, a species is a Gaussian whose mean has a Gaussian prior.
 """
 
+import io
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -126,6 +127,15 @@ class Prior:
         """For ``numpy.savez``."""
         layers = {f"layer_{at}": layer for at, layer in enumerate(self.layers)}
         return layers | {name: getattr(self, name) for name in ("volume_exponent", *_ARRAYS)}
+
+    def to_bytes(self) -> bytes:
+        np.savez(packed := io.BytesIO(), **self.arrays())
+        return packed.getvalue()
+
+    @classmethod
+    def from_bytes(cls, packed: bytes) -> "Prior":
+        with np.load(io.BytesIO(packed), allow_pickle=False) as arrays:
+            return cls.from_arrays(arrays)
 
     @classmethod
     def from_arrays(cls, arrays: Any) -> "Prior":

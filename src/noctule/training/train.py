@@ -30,8 +30,7 @@ FINE_TUNING_LABELS = 40
 """With this many labels for each species, fine-tuning beat a head in simulation."""
 
 _WORTH_FINE_TUNING = (
-    "With so many labels, fine-tuning the network may gain a few points. It needs PyTorch: "
-    "install that, and add --recipe default."
+    "With so many labels, fine-tuning the network may gain a few points: add --recipe default."
 )
 
 
@@ -91,7 +90,8 @@ def train(
         if find_spec("torch") and not (survey or model.card.head):
             trained = _better(trained, fine_tuned(), Task.of(out.stem, begun, data, region), data)
         else:
-            trained = replace(trained, notes=(*trained.notes, _WORTH_FINE_TUNING))
+            hint = _WORTH_FINE_TUNING + " It needs PyTorch." * (not find_spec("torch"))
+            trained = replace(trained, notes=(*trained.notes, hint))
     return _saved(trained, out)
 
 

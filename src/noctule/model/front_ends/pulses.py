@@ -86,6 +86,10 @@ class Pulses:
         _kernel("describe_context")(RANGE_DB, self.time_s, self.peak_db, self.onset_hz, features)
         return features if self.outline is None else np.concatenate([features, self.outline], 1)
 
+    def inputs(self, lengths: list[int]) -> tuple[Floats, Floats, Indices, Indices]:
+        """For the network, in sequences of these lengths."""
+        return self.patches, self.context(), *pack(lengths)
+
 
 def surroundings(spectrogram: Spectrogram, frames: Indices, bands: Indices) -> Floats:
     """What the gate reads of each onset."""
@@ -131,7 +135,6 @@ class PulseFrontEnd:
     sequence_pulses: int = field(default=SEQUENCE_PULSES, repr=False)
     """The most pulses that the network hears together."""
     gate: Gate | None = field(default=None, repr=False)
-    """Set for a `WorldNetwork`, which reads the outline of each pulse's surroundings too."""
 
     def __post_init__(self) -> None:
         if not (0 < self.low_hz < self.high_hz < np.inf and self.bands_hz[0] < MIN_RATE_HZ / 3):
@@ -161,13 +164,18 @@ class PulseFrontEnd:
         return self.rows_hz[ROWS_PER_BAND - 1 :: ROWS_PER_BAND]
 
     @property
+    def is_world(self) -> bool:
+        """Whether it feeds a `WorldNetwork`, which reads the outline that the gate makes of each
+        pulse's surroundings, and says where its call lies."""
+        return self.gate is not None
+
+    @property
     def context_features(self) -> int:
-        return CONTEXT_FEATURES + (OUTLINE if self.gate else 0)
+        return CONTEXT_FEATURES + (OUTLINE if self.is_world else 0)
 
     def inputs(self, pulses: Pulses) -> tuple[Floats, Floats, Indices, Indices]:
         """For the network."""
-        lengths = sequence_lengths(pulses.time_s, self.sequence_pulses)
-        return pulses.patches, pulses.context(), *pack(lengths)
+        return pulses.inputs(sequence_lengths(pulses.time_s, self.sequence_pulses))
 
     def blocks(self, sound: Sound) -> Iterator[Pulses]:
         """Stream the pulses of each channel, a few seconds at a time."""

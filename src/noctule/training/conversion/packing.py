@@ -20,7 +20,7 @@ from noctule.training.networks.world import WorldNetwork
 
 def new_network(card: Card) -> Network:
     if isinstance(card.front_end, pulses.PulseFrontEnd):
-        kind = WorldNetwork if card.front_end.gate else PulseNetwork
+        kind = WorldNetwork if card.front_end.is_world else PulseNetwork
         return kind(len(card.taxa), sigmoid_head=card.recipe.get("sigmoid_head", False))
     return BatTransformer(len(card.taxa), card.pooling).to(memory_format=torch.channels_last)  # type: ignore[call-overload, unused-ignore]
 

@@ -95,7 +95,8 @@ def _interleaved(lengths: Indices, starts: Indices) -> tuple[Indices, Indices]:
     example = np.repeat(np.arange(len(starts)), totals)
     order = np.lexsort((turn, example))
     place = np.arange(len(order)) - np.repeat(np.cumsum(totals) - totals, totals)
-    return order[place < SEQUENCE_PULSES], np.minimum(totals, SEQUENCE_PULSES)
+    most = max(SEQUENCE_PULSES, lengths.max())  # a front end may make longer sequences
+    return order[place < most], np.minimum(totals, most)
 
 
 def _pulse_prior(truth: Indices, allowed: NDArray[np.bool_]) -> NDArray[np.float32]:

@@ -26,12 +26,11 @@ def pulse_row(front_end: PulseFrontEnd) -> np.dtype[Any]:
         ("taxon", "<i2"),
         ("kind", "<i2"),
     ]
-    if front_end.gate:
+    if front_end.is_world:
         fields += [("extent", "<f2", len(EXTENTS)), ("traits", "<f2", TRAITS)]
     return np.dtype(fields)
 
 
-PULSE_ROW = pulse_row(PulseFrontEnd())
 WAVE_ROW = np.dtype([("wave", "<f4", TRAINING_STRIDE)])
 """A quarter of one of the paper's sequences, which overlap by the other three."""
 

@@ -127,7 +127,7 @@ def _of_recording(
 
 def _of_pulses(front_end: PulseFrontEnd, pulses: Pulses, *, background: bool = False) -> Features:
     rows = np.empty(len(pulses), pulse_row(front_end))
-    if front_end.gate:
+    if front_end.is_world:
         rows["extent"] = rows["traits"] = np.nan
     rows["patch"] = pulses.patches * 255 + 0.5
     rows["context"] = pulses.context()
