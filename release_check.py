@@ -2,7 +2,7 @@
 
 "oldest" installs a built wheel with every dependency at its lower bound, and "newest" installs from
 a git URL with the latest of each. Both start from an empty environment outside the project, and
-both take the PyTorch of ``run.py``. Use Python 3.11: later ones lack wheels for the lower bounds.
+both take the PyTorch of ``run.py``.
 
 "windows" runs the tests that need no PyTorch, Dask or browser on Windows' own Python and wheels,
 under Wine, through ../shared/tools/windows. Dask waits for ever on Wine's clock.
@@ -15,11 +15,10 @@ import sys
 import tempfile
 import tomllib
 import urllib.request
-import venv
 from pathlib import Path
 from urllib.parse import urljoin
 
-from run import PYTHON, ROOT, TOOLS, torch_arguments
+from run import PYTHON, ROOT, TOOLS, base_python, install_torch
 
 CHECKS = ("oldest", "newest", "windows")
 SHARED = ROOT.parent / "shared"
@@ -78,7 +77,7 @@ def check_review(folder: Path, noctule: Path) -> None:
 def check_dependencies(age: str, folder: Path) -> None:
     source, home = folder / "source", folder / "env"
     python, noctule = home / TOOLS.name / PYTHON.name, home / TOOLS.name / "noctule"
-    venv.create(home, with_pip=True)
+    run(ROOT, *base_python(), "-m", "venv", home)
     pip = (python, "-m", "pip", "--quiet")
     install = [*pip, "install", "--no-compile"]
     if age == "oldest":
@@ -99,7 +98,7 @@ def check_dependencies(age: str, folder: Path) -> None:
     run(folder, noctule, "report", "results")
     run(folder, python, "-c", "import noctule; noctule.demo('demo', size=0.1)")
 
-    run(folder, *install, *torch_arguments(python))
+    install_torch(python)
     run(folder, *install, f"noctule[train] @ {url}")
     run(folder, python, "-m", "pip", "freeze")
 

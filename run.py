@@ -4,21 +4,19 @@ Any other arguments go to the ``noctule`` command. PyTorch is installed when a c
 it, in its CPU build. For another build, set NOCTULE_TORCH to the arguments of its ``pip install``.
 """
 
-from __future__ import annotations
-
 import os
 import platform
 import shutil
 import signal
 import subprocess
 import sys
-import venv
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
 HOME = ROOT / ".venv"
 TOOLS = HOME / ("Scripts" if os.name == "nt" else "bin")
 PYTHON = TOOLS / ("python.exe" if os.name == "nt" else "python")
+PYTHON_VERSION = (ROOT / ".python-version").read_text().strip()
 TORCH = "torch==2.13.0"
 TORCH_CPU_INDEX = "https://download.pytorch.org/whl/cpu"
 NEEDS_TRAIN_EXTRA = 4  # an exit status of the noctule command
@@ -38,63 +36,76 @@ def succeeds(*command: str | Path) -> bool:
 
 
 def pip_install(python: Path) -> list[str | Path]:
-    # Where a package's newest release has no wheel, as on Intel Macs, an older wheel is taken.
+    # Where a package's newest release has no wheel, an older wheel is taken.
     return [python, "-m", "pip", "install", "--quiet", "--prefer-binary"]
 
 
+def is_wanted_python(*command: str | Path) -> bool:
+    test = f"import sys; sys.exit(not sys.version.startswith('{PYTHON_VERSION}.'))"
+    return succeeds(*command, "-c", test)
+
+
+def base_python() -> list[str]:
+    """The command that starts the Python which Noctule runs on, whichever runs this file."""
+    for command in [sys.executable], [f"python{PYTHON_VERSION}"], ["py", f"-{PYTHON_VERSION}"]:
+        if is_wanted_python(*command):
+            return command
+    sys.exit(
+        f"Noctule needs Python {PYTHON_VERSION}, the newest that ONNX Runtime and PyTorch are "
+        "built for. Install it from python.org, beside the one you have, and run this again."
+    )
+
+
 def make_environment() -> None:
-    """Create .venv, or mend one that is half made or has lost its Python."""
-    if succeeds(PYTHON, "-m", "pip", "--version"):
+    """Create .venv, or mend one that is half made, has lost its Python or has another."""
+    if is_wanted_python(PYTHON) and succeeds(PYTHON, "-m", "pip", "--version"):
         return
-    try:
-        venv.create(HOME, clear=not succeeds(PYTHON, "-c", ""), with_pip=True)
-    except (OSError, subprocess.CalledProcessError) as error:
+    if subprocess.call([*base_python(), "-m", "venv", "--clear", HOME], cwd=ROOT):
         sys.exit(
-            f"{HOME} could not be set up ({error}). Check that you can write to its folder. "
+            f"{HOME} could not be set up. Check that you can write to its folder. "
             "On Debian or Ubuntu, install python3-venv. Then run this again."
         )
 
 
-def torch_arguments(python: Path) -> list[str]:
-    """What to give pip so that the PyTorch which it installs is the wanted build."""
+def torch_choices(python: Path) -> list[list[str]]:
+    """What to give pip for PyTorch, the best build first; nothing if it is there already."""
     if os.environ.get("NOCTULE_TORCH"):
-        return ["--force-reinstall", *os.environ["NOCTULE_TORCH"].split()]
-    if sys.platform == "darwin" and platform.machine() == "x86_64":
-        sys.exit(
-            "This needs PyTorch, which is no longer made for Intel Macs. Run it on another "
-            "computer. A model trained there will work here."
-        )
+        return [["--force-reinstall", *os.environ["NOCTULE_TORCH"].split()]]
     if succeeds(python, "-c", "import torch"):
         return []
     if sys.platform != "linux":
-        return [TORCH]
+        return [[TORCH]]
     # The usual build for Linux brings gigabytes of CUDA. A mirror may hold the CPU build itself.
-    is_at_hand = succeeds(*pip_install(python), "--dry-run", "--no-deps", f"{TORCH}+cpu")
-    return [f"{TORCH}+cpu", *([] if is_at_hand else ["--index-url", TORCH_CPU_INDEX])]
+    cpu_build = f"{TORCH}+cpu"
+    return [[cpu_build], [cpu_build, "--index-url", TORCH_CPU_INDEX, "--retries", "1"], [TORCH]]
+
+
+def install_torch(python: Path) -> None:
+    choices = torch_choices(python)
+    if not choices or any(succeeds(*pip_install(python), *choice) for choice in choices[:-1]):
+        return
+    if subprocess.call([*pip_install(python), *choices[-1]]):
+        sys.exit("PyTorch could not be installed. Check the connection and the free space.")
 
 
 def install(extra: str = "") -> None:
     """Install Noctule, with an extra that needs PyTorch if one is named, unless that is done."""
     stamp = HOME / f"installed-{extra or 'base'}"
     torch = os.environ.get("NOCTULE_TORCH", "") if extra else ""
-    wanted = ascii([ROOT, sys.version, torch, (ROOT / "pyproject.toml").read_bytes()])
+    wanted = ascii([ROOT, PYTHON_VERSION, torch, (ROOT / "pyproject.toml").read_bytes()])
     if PYTHON.exists() and stamp.exists() and stamp.read_text(errors="replace") == wanted:
         return
     what = "PyTorch" if extra == "train" else "Noctule"
     print(f"Installing {what} into {HOME}. The first time takes a few minutes.", flush=True)
     make_environment()
-    arguments = torch_arguments(PYTHON) if extra else []
-    if arguments and subprocess.call([*pip_install(PYTHON), *arguments]):
-        sys.exit(
-            "PyTorch could not be installed. Check the connection. To take your package index's "
-            f"own build, which may be several gigabytes, set NOCTULE_TORCH to {TORCH}"
-        )
+    if extra:
+        install_torch(PYTHON)
     if subprocess.call(
         [*pip_install(PYTHON), "--editable", f".[{extra}]" if extra else "."], cwd=ROOT
     ):
         sys.exit(
-            "Noctule could not be installed. Check the connection and the free space, and that "
-            f"docs/installing.md lists your Python. If it fails again, delete {HOME} and retry."
+            "Noctule could not be installed. Check the connection and the free space. "
+            f"If it fails again, delete {HOME} and retry."
         )
     stamp.write_text(wanted)
 
@@ -112,7 +123,7 @@ def check(arguments: list[str]) -> None:
     if not (shutil.which("chromium-browser") or has_program("chromium")):
         run(PYTHON, "-m", "playwright", "install", "chromium")
     if not has_program("npm"):
-        sys.exit("Checking the page's JavaScript needs Node.js and npm. Install them and retry.")
+        sys.exit("Checking the page's JavaScript needs Node.js 26 and npm. Install them and retry.")
     run(TOOLS / "ruff", "check")
     run(TOOLS / "ruff", "format", "--check")
     run(shutil.which("npm"), "install", "--no-package-lock", "--no-audit", "--no-fund")
@@ -132,8 +143,8 @@ def noctule(arguments: list[str]) -> int:
 
 
 def main(arguments: list[str]) -> int:
-    if sys.version_info < (3, 11):  # noqa: UP036
-        sys.exit("Noctule needs Python 3.11 or later.")
+    if sys.platform == "darwin" and platform.machine() == "x86_64":
+        sys.exit("Noctule needs ONNX Runtime, which is no longer made for Intel Macs.")
     if arguments[:1] == ["test"]:
         check(arguments[1:])
         return 0

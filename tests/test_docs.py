@@ -42,7 +42,7 @@ TABLE_READERS = {"file": read_label_table, "folder": read_deployments, "species"
 NOT_RUN = {
     "python run.py test": "it runs these tests",
     "python release_check.py": "it installs the project twice, and runs these tests",
-    "uv tool install --python 3.12 git+URL": "it needs the network",
+    "uv tool install --python 3.14 git+URL": "it needs the network",
     "noctule app --shortcut": "it writes to the desktop; test_whole_job.py uses another folder",
     "python benchmarks/rebuild_starter.py": "it takes over an hour, and replaces the starter model",
     "python benchmarks/rebuild_regions.py": "it takes 2 minutes, and replaces the shipped heads",

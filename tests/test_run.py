@@ -1,6 +1,7 @@
 """run.py, with pip and the noctule command replaced by a record of what was asked of them."""
 
 import importlib.util
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -17,7 +18,8 @@ CPU_BUILD = "torch==2.13.0+cpu"
 def script(tmp_path, monkeypatch):
     monkeypatch.delenv("NOCTULE_TORCH", raising=False)
     (tmp_path / "pyproject.toml").write_text("")
-    (tmp_path / "run.py").write_bytes((Path(__file__).parents[1] / "run.py").read_bytes())
+    for name in "run.py", ".python-version":
+        shutil.copy(Path(__file__).parents[1] / name, tmp_path)
     spec = importlib.util.spec_from_file_location("run", tmp_path / "run.py")
     spec.loader.exec_module(module := importlib.util.module_from_spec(spec))
     return module
@@ -26,7 +28,8 @@ def script(tmp_path, monkeypatch):
 @pytest.fixture
 def machine(script):
     """A Linux computer whose package index lacks PyTorch's CPU build."""
-    state = SimpleNamespace(installed=[], ran=[], has_cpu_build=False, pip_status=0)
+    state = SimpleNamespace(installed=[], ran=[], pip_status=0)
+    state.cpu_build_from = script.TORCH_CPU_INDEX
 
     def has_torch():
         return any("torch" in line for line in state.installed)
@@ -41,7 +44,10 @@ def machine(script):
         return 0
 
     def succeeds(*command):
-        return {CPU_BUILD: state.has_cpu_build, "import torch": has_torch()}.get(command[-1], True)
+        if CPU_BUILD in command:
+            index = script.TORCH_CPU_INDEX if script.TORCH_CPU_INDEX in command else "own"
+            return index == state.cpu_build_from and not call(command)
+        return has_torch() or command[-1] != "import torch"
 
     script.TOOLS.mkdir(parents=True)
     script.PYTHON.touch()
@@ -56,15 +62,24 @@ def test_pytorch_comes_only_when_needed_and_only_once(script, machine):
     assert script.main(["compare"]) == script.main(["compare"]) == script.main(["report"]) == 0
     assert machine.ran == ["classify", "compare", "compare", "report"]
     assert machine.installed[1:] == [
-        f"{CPU_BUILD} --index-url {script.TORCH_CPU_INDEX}",
+        f"{CPU_BUILD} --index-url {script.TORCH_CPU_INDEX} --retries 1",
         "--editable .[train]",
     ]
 
 
-def test_the_users_own_index_is_asked_first(script, machine):
-    machine.has_cpu_build = True
+@pytest.mark.parametrize(("index", "build"), [("own", CPU_BUILD), (None, "torch==2.13.0")])
+def test_the_users_own_index_serves_where_pytorchs_does_not(script, machine, index, build):
+    machine.cpu_build_from = index
     script.main(["compare"])
-    assert machine.installed[1] == CPU_BUILD
+    assert machine.installed[1:] == [build, "--editable .[train]"]
+
+
+def test_a_newer_python_looks_for_the_one_that_noctule_needs(script):
+    script.succeeds = lambda *command: command[:2] == ("py", "-3.14")
+    assert script.base_python() == ["py", "-3.14"]
+    script.succeeds = lambda *command: False
+    with pytest.raises(SystemExit, match=r"needs Python 3\.14"):
+        script.base_python()
 
 
 def test_another_build_replaces_the_cpu_build_when_asked_for(script, machine, monkeypatch):
@@ -75,11 +90,10 @@ def test_another_build_replaces_the_cpu_build_when_asked_for(script, machine, mo
     assert machine.installed[3:] == ["--force-reinstall torch==2.13.0", "--editable .[train]"]
 
 
-def test_an_intel_mac_classifies_and_is_told_why_it_cannot_compare(script, machine):
+def test_an_intel_mac_is_told_why_it_will_not_do(script, machine):
     script.sys.platform, script.platform = "darwin", SimpleNamespace(machine=lambda: "x86_64")
-    assert script.main(["classify"]) == 0
     with pytest.raises(SystemExit, match="Intel Macs"):
-        script.main(["compare"])
+        script.main(["classify"])
 
 
 def test_a_failed_install_names_the_remedy_and_is_tried_again(script, machine):

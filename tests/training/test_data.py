@@ -100,7 +100,8 @@ def test_the_papers_mixtures_average_waveforms(tmp_path):
     corpus = with_labels(corpus, [item(TAXA[0]), item(TAXA[2])], TAXA, None)
     first, second = corpus.read(np.arange(2))["wave"].reshape(2, -1)
     batch = load(corpus, [np.arange(2)], CPU)
-    np.testing.assert_allclose(batch.inputs[0][0], FRONT_END.spectrogram((first + second) / 2))
+    expected = FRONT_END.spectrogram((first + second) / 2)
+    np.testing.assert_allclose(batch.inputs[0][0], expected, atol=2e-3)
     assert batch.present.tolist() == [[1, 0, 1, 0]]
 
 

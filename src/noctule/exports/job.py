@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TypeVar
 
 import polars as pl
 
@@ -13,8 +12,6 @@ from noctule.phrases import counted
 from noctule.progress import Progress
 from noctule.results import Failure, Survey
 from noctule.results.frames import SurveyFrames, read_frames, with_sun_times
-
-T = TypeVar("T")
 
 _NO_TIME = "it has no time in its metadata or name, so its passes were left out."
 _NO_ZONE = "its time is in UTC, so its passes were left out. Run classify again with --zone."
@@ -33,7 +30,7 @@ class Job:
     failures: list[Failure] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
-    def tracked(self, recordings: Iterable[T]) -> Iterator[T]:
+    def tracked[T](self, recordings: Iterable[T]) -> Iterator[T]:
         for done, recording in enumerate(recordings, 1):
             yield recording
             self.progress("Exporting", done, self.total)

@@ -141,4 +141,4 @@ def _shares(counts: Floats, expected: Floats) -> Floats:
         return np.ones_like(expected)
     logs = np.log((counts + _UNSEEN_COUNT) / (expected * counts.mean() + _UNSEEN_COUNT))
     shares = np.exp(logs * max(0, 1 - _SHARE_NOISE / max(logs.var(), 1e-9)))
-    return shares / (shares * expected).mean()
+    return (shares / (shares * expected).mean()).astype(np.float32)

@@ -55,7 +55,7 @@ class Reader:
         others: list[Source] = list(more)
         if not len(stored.recording):
             others += survey.results(rest)
-        first = stored.recording.max(initial=0) + 1
+        first = int(stored.recording.max(initial=0)) + 1
         archive = Archive.joined([stored, self._archive(others, survey, first)])
         withdrawn = stored.keys_of(survey.ever_reviewed())
         return Dataset(labelled, archive, tuple(self.failures), withdrawn=withdrawn)

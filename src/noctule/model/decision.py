@@ -59,9 +59,9 @@ def decide_by_calls(evidence: Evidence, namer: Namer, veto: str) -> Identificati
 def decide_by_windows(evidence: Evidence, namer: Namer, veto: str) -> Identification:
     """Name the bats in a network's independent scores for whole windows."""
     scores, embedding = evidence.scores[: len(namer.species)], unit(evidence.embedding)
-    noise = evidence.scores[len(namer.species) :].sum()
-    if scores.max() < max(namer.settings.window_bat_score, noise):
-        return _no_bat(evidence, evidence.scores, namer, float(max(noise, 1 - scores.max())))
+    noise = float(evidence.scores[len(namer.species) :].sum())
+    if float(scores.max()) < max(namer.settings.window_bat_score, noise):
+        return _no_bat(evidence, evidence.scores, namer, max(noise, 1 - float(scores.max())))
 
     def named(probabilities: Floats) -> Verdict:
         return _vetoed(namer.name(probabilities, embedding, evidence.sample_rate_hz), veto)

@@ -108,7 +108,7 @@ def infer_pulses(
                 embeddings.take(chosen, axis=0),
             )
             calls = _extended(calls, found) if calls else found
-    scores /= max(scores.sum(), 1e-30)
+    scores /= max(float(scores.sum()), 1e-30)
     rows = np.array(sequences, SEQUENCE)
     return Inference(rows, scores, embedding, calls, most / needed / 2, is_audio and scanned)
 

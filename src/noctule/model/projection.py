@@ -52,9 +52,8 @@ class Gaussians:
     def _quadratic(self) -> Floats:
         precision = 1 / self.variance
         constant = (self.mean**2 * precision).sum(axis=1)
-        return (
-            np.float32(-0.5) * np.column_stack([precision, -2 * self.mean * precision, constant]).T
-        )
+        terms: Floats = np.column_stack([precision, -2 * self.mean * precision, constant])
+        return terms.T * np.float32(-0.5)
 
     def density(self, position: Floats, variance: Floats) -> Floats:
         """(points, Gaussians), up to a factor for each point that all Gaussians share."""

@@ -15,13 +15,10 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing
 from itertools import islice
-from typing import Any, TypeVar
+from typing import Any
 
 from noctule.parallel.batches import BATCH_S, Backend, Batch, Fault, Reply, run_batch
 from noctule.parallel.steps import Steps
-
-Item = TypeVar("Item")
-Outcome = TypeVar("Outcome")
 
 IN_PROCESS = 0
 """The number of workers that means: start none."""
@@ -33,7 +30,7 @@ _CRASH = (
 )
 
 
-def map_batches(
+def map_batches[Item, Outcome](
     function: Callable[[Item], Steps[Outcome | Fault]] | Callable[[Item], Outcome],
     items: Iterable[Item],
     *,

@@ -13,7 +13,7 @@ from contextlib import suppress
 from functools import partial
 from io import FileIO
 from threading import Event
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 _GROUP_FILES, _GROUP_BYTES = 16, 32 << 20
 _GROUPS_AHEAD = 4
@@ -29,10 +29,7 @@ class File(Protocol):
     def size(self) -> int: ...
 
 
-Item = TypeVar("Item", bound=File)
-
-
-def read_ahead(files: Iterable[Item]) -> Generator[Item, None, None]:
+def read_ahead[Item: File](files: Iterable[Item]) -> Generator[Item, None, None]:
     """Yield the files in order, each once it has been read. Errors are left for the workers."""
     closed, ahead = Event(), deque[Future[list[Item]]]()
     with ThreadPoolExecutor(_GROUP_FILES) as openers, ThreadPoolExecutor(1) as reader:
@@ -47,7 +44,7 @@ def read_ahead(files: Iterable[Item]) -> Generator[Item, None, None]:
             closed.set()
 
 
-def _groups(files: Iterable[Item]) -> Iterator[list[Item]]:
+def _groups[Item: File](files: Iterable[Item]) -> Iterator[list[Item]]:
     group, size = [], 0
     for file in files:
         group.append(file)
@@ -58,7 +55,7 @@ def _groups(files: Iterable[Item]) -> Iterator[list[Item]]:
     yield group
 
 
-def _read_group(group: list[Item], openers: Executor, closed: Event) -> list[Item]:
+def _read_group[Item: File](group: list[Item], openers: Executor, closed: Event) -> list[Item]:
     """If the first file comes as fast as from memory, the rest are taken to be there too."""
     files = [file for file in group if file.size > 0]  # Opening a pipe would never end.
     if files and not closed.is_set():

@@ -6,15 +6,12 @@ the network on each, and so on. No item's result depends on the others.
 """
 
 from collections.abc import Generator
-from typing import TypeAlias, TypeVar
 
-Outcome = TypeVar("Outcome")
-
-Steps: TypeAlias = Generator[None, None, Outcome]
+type Steps[Outcome] = Generator[None, None, Outcome]
 """A generator that yields between its steps, and returns its outcome."""
 
 
-def finished(steps: Steps[Outcome]) -> Outcome:
+def finished[Outcome](steps: Steps[Outcome]) -> Outcome:
     """Run all the steps now."""
     try:
         while True:

@@ -53,7 +53,7 @@ def transaction(database: sqlite3.Connection) -> Iterator[None]:
 def lock(path: Path, wait_s: float, refusal: str) -> Iterator[None]:
     """Hold an empty file against other processes. The system frees it if this one is killed."""
     try:
-        with closing(sqlite3.connect(path, wait_s, isolation_level=None)) as held:
+        with closing(sqlite3.connect(path, timeout=wait_s, isolation_level=None)) as held:
             try:
                 held.executescript("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE")
             except sqlite3.OperationalError as error:
@@ -129,7 +129,7 @@ def _connection(path: Path, options: str = "") -> sqlite3.Connection:
     uri = re.sub("^file://(?!/)", "file:////", path.absolute().as_uri()) + options
     return sqlite3.connect(
         uri if options else path,
-        _WAIT_FOR_WRITER_S,
+        timeout=_WAIT_FOR_WRITER_S,
         isolation_level=None,
         check_same_thread=False,
         uri=bool(options),

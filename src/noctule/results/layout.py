@@ -9,15 +9,13 @@ from dataclasses import dataclass, field, replace
 from datetime import timedelta, tzinfo
 from functools import cached_property, lru_cache
 from pathlib import Path, PurePosixPath
-from typing import Any, TypeVar
+from typing import Any
 
 from noctule.audio import Place, Position, Recording, parse_zone
 from noctule.results.origins import Naming, Origin, name_roots, outermost
 from noctule.results.passes import DEFAULT_PASS_GAP_S
 from noctule.results.values import printable
 from noctule.tables.deployments import Deployment, Placement, place, read_deployments
-
-Value = TypeVar("Value")
 
 
 @dataclass(frozen=True)
@@ -161,7 +159,7 @@ class Layout:
         return cls(roots, table, saved["zone"], saved["pass_gap_s"], namings)
 
 
-def _nearest(folders: Mapping[str, Value], path: str) -> tuple[Value | None, str]:
+def _nearest[Value](folders: Mapping[str, Value], path: str) -> tuple[Value | None, str]:
     """The value of the innermost folder that holds a path, and the path within that folder."""
     folder = path
     while "/" in folder:

@@ -2,15 +2,12 @@
 
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from itertools import zip_longest
-from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-T = TypeVar("T")
 
-
-def round_robin(groups: Sequence[Sequence[T]], size: int) -> Iterator[T]:
+def round_robin[T](groups: Sequence[Sequence[T]], size: int) -> Iterator[T]:
     """``size`` from each group in turn, so that a large group cannot hide the others."""
     pages = ([group[at : at + size] for at in range(0, len(group), size)] for group in groups)
     for turn in zip_longest(*pages, fillvalue=()):

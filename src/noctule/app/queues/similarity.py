@@ -94,7 +94,7 @@ def clusters(embeddings: Floats) -> list[Rows]:
     far, alike = np.full(len(sample), between.max()), np.ones(len(sample), np.float32)
     most = min(_MOST_CLUSTERS, (len(sample) + 1) // 2)
     centres = [row for row, _ in islice(representatives(between, far, alike), most)]
-    least_gain = max(_LEAST_CLUSTER_GAIN * between.sum(axis=1).min(), 1e-4)
+    least_gain = max(_LEAST_CLUSTER_GAIN * float(between.sum(axis=1).min()), 1e-4)
     while len(centres) > 1 and (idle := _redundant(between, centres, least_gain)) is not None:
         del centres[idle]
     to_centres = distances(points, sample[centres])

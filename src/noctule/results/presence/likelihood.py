@@ -32,7 +32,7 @@ def log_bayes_factors(
     all errors, whose expected number follows from the other species heard; if it is present there
     are more, by an amount with a nearly log-uniform prior.
     """
-    shares = probabilities
+    shares: NDArray[np.floating] = probabilities
     for _ in range(2):  # EM: lean each recording towards the species that the others show.
         shares = probabilities * (shares.sum(axis=0) + reviewed_counts + _UNHEARD_WEIGHT)
         shares /= shares.sum(axis=1, keepdims=True)

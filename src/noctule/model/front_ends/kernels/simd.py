@@ -7,7 +7,7 @@ LLVM splits both to suit the processor, be it AVX-512, AVX2, SSE or NEON.
 
 import operator
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import numba
 from llvmlite import ir
@@ -17,7 +17,6 @@ from numba.extending import lower_builtin, models, register_model, type_callable
 
 from noctule.model.front_ends.kernels.constants import LANES
 
-Function = TypeVar("Function", bound=Callable[..., Any])
 Vector = Any
 """For annotations: vectors exist only in compiled code."""
 
@@ -26,7 +25,7 @@ intrinsic: Callable[[Any], Callable[..., Any]] = numba.extending.intrinsic
 _FLOAT, _INT = ir.FloatType(), ir.IntType(32)
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile for other kernels to call: no reference counts, no exception on division by zero."""
     options: Any = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
     return numba.njit(function, error_model="numpy", **options)
