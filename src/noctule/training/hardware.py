@@ -1,6 +1,10 @@
 """Choosing the device and the precision to train with."""
 
+from typing import Any
+
 import torch
+from numpy.typing import NDArray
+from torch import Tensor
 
 from noctule.errors import NoctuleError
 
@@ -16,6 +20,14 @@ def choose_device(name: str = "auto") -> torch.device:
             "An NVIDIA card needs its driver and PyTorch's CUDA build."
         )
     return torch.device(name)
+
+
+def upload(array: NDArray[Any], device: torch.device) -> Tensor:
+    """Copy to the device. A GPU queues the copy, so Python need not wait for its earlier work."""
+    tensor = torch.from_numpy(array)
+    if device.type == "cuda":
+        return tensor.pin_memory().to(device, non_blocking=True)
+    return tensor.to(device)
 
 
 def has_bfloat16(device: torch.device) -> bool:

@@ -101,7 +101,7 @@ def fit(network: Network, stage: Stage, run: TrainingRun, name: str, *, fine_tun
             if isinstance(term, Term):
                 term.after_update(network)
             run.progress(f"Learning: {stage.name}", number + 1, total)
-        if not all(values.isfinite().all() for values in (epoch_loss, *network.parameters())):
+        if not (epoch_loss + nn.utils.get_total_norm(network.parameters())).isfinite():
             raise Diverged("Training diverged. Lower learning_rate in the recipe.")
         state = [epoch + 1, modules.state_dict(), [each.state_dict() for each in optimisers]]
         with replacing(checkpoint) as partial:

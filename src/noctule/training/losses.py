@@ -33,9 +33,7 @@ def smooth_by_genus(targets: Tensor, same_genus: Tensor, beta: float, *, keep_ma
     """Genus label smoothing (Eq. 3). As published, a species with no congener loses ``beta``."""
     if keep_mass:
         counts = same_genus.sum(1, keepdim=True)
-        spread = torch.where(
-            counts > 0, same_genus / counts.clamp(min=1), torch.eye(len(same_genus)).to(same_genus)
-        )
+        spread = same_genus / counts.clamp(min=1) + (counts[:, 0] == 0).diag()
         return (1 - beta) * targets + beta * targets @ spread
     votes = targets @ same_genus
     shares = votes / votes.sum(1, keepdim=True).clamp(min=1)

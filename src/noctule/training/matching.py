@@ -10,7 +10,7 @@ from torch.nn.functional import normalize
 from noctule.simulation.made_up import made_up_species, world_templates
 from noctule.simulation.traits import TRAITS, traits
 from noctule.training.data.batches import Batch
-from noctule.training.networks.base import Network, Scores
+from noctule.training.networks.base import Network, Scores, by_sequence
 from noctule.training.recipe import Recipe
 from noctule.training.terms import Simulated
 
@@ -39,22 +39,26 @@ class Matching(Simulated):
     def loss(self, scores: Scores, batch: Batch) -> Tensor:
         if batch.traits is None or scores.pulse_embeddings is None:
             raise TypeError("Only the world network learns to match calls with their species.")
+        rows, members = batch.traits.nan_to_num(), batch.inputs[2]
         known = ~batch.traits[:, 0].isnan()
-        if not known.any():
-            return super().loss(scores, batch)
-        rows, owner = batch.traits[known].unique(dim=0, return_inverse=True)
-        calls = normalize(self.of_call(scores.pulse_embeddings[known]).float())
-        means = normalize(calls.new_zeros(len(rows), _WIDTH).index_add_(0, owner, calls))
-        keys = self._embedded(torch.cat([rows, self.rivals]))
-        own, rivals = keys[: len(rows)], keys[len(rows) :]
-        matching = self._picking(calls, own[owner], rivals) + self._picking(means, own, rivals) / 2
+        calls = normalize(self.of_call(scores.pulse_embeddings).float())
+        own, rivals = self._embedded(torch.cat([rows, self.rivals])).split([len(rows), _RIVALS])
+
+        # A sequence's mean is over the calls of the first species that is heard in it.
+        heard = known[members] & (members >= 0)
+        first = members.gather(1, heard.byte().argmax(1, keepdim=True))
+        counted = heard & (rows[members] == rows[first]).all(2)
+        means = normalize((by_sequence(calls, members) * counted[:, :, None]).sum(1))
+        matching = self._picking(calls, own, rivals, known)
+        matching += self._picking(means, by_sequence(own, first)[:, 0], rivals, heard.any(1)) / 2
         return super().loss(scores, batch) + _WEIGHT * matching * len(batch.present)
 
     def _embedded(self, rows: Tensor) -> Tensor:
-        phases = rows[:, :1] * rows.new_tensor(_PITCH_WAVES)
+        phases = torch.cat([rows[:, :1] * waves for waves in _PITCH_WAVES], 1)
         return normalize(self.of_row(torch.cat([rows, phases.sin(), phases.cos()], 1)).float())
 
-    def _picking(self, queries: Tensor, own: Tensor, rivals: Tensor) -> Tensor:
+    def _picking(self, queries: Tensor, own: Tensor, rivals: Tensor, known: Tensor) -> Tensor:
         queries = queries * self.log_scale.exp()
         right = (queries * own).sum(1)
-        return (torch.logaddexp((queries @ rivals.T).float().logsumexp(1), right) - right).mean()
+        each = torch.logaddexp((queries @ rivals.T).float().logsumexp(1), right) - right
+        return (each * known).sum() / known.sum().clamp(min=1)

@@ -28,16 +28,17 @@ class Prediction:
 def predict(network: Network, corpus: Corpus, groups: list[Indices] | None = None) -> Prediction:
     """Score each sequence, or each of the mixtures in ``groups``."""
     network.eval()
-    device, size = network.head.weight.device, 64 if corpus.has_pulses else 8
+    device = network.head.weight.device
+    size = (64 if corpus.has_pulses else 8) * (8 if device.type == "cuda" else 1)
     examples = np.arange(len(corpus)) if groups is None else groups
-    parts = [[torch.zeros(0, width) for width in (*[network.head.out_features] * 2, network.width)]]
+    widths = (network.head.out_features, network.head.out_features, network.width)
+    parts = [[torch.zeros(0, width, device=device) for width in widths]]
     for start in range(0, len(examples), size):
         batch = load(corpus, examples[start : start + size], device)
         with mixed_precision(device):
             scores = network.score(*batch.inputs)
-        outputs = (scores.logits.sigmoid(), _votes(scores, batch), scores.embedding)
-        parts.append([output.cpu() for output in outputs])
-    return Prediction(*(torch.cat(part).numpy() for part in zip(*parts, strict=True)))
+        parts.append([scores.logits.sigmoid(), _votes(scores, batch), scores.embedding])
+    return Prediction(*(torch.cat(part).cpu().numpy() for part in zip(*parts, strict=True)))
 
 
 def _votes(scores: Scores, batch: Batch) -> torch.Tensor:

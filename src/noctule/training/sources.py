@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 
@@ -12,8 +11,6 @@ from noctule.errors import NoctuleError, RecordingError
 from noctule.learning.sources import archive_paths, labelled_of, reviewed_results
 from noctule.results import Result, Selection, Survey, holds_results
 from noctule.tables.labelled import Labelled, LabelledSet, read_labelled
-
-Thing = TypeVar("Thing")
 
 _USUAL_S = 10  # of longer recordings, fewer are drawn
 
@@ -49,7 +46,7 @@ def gather(
     return replace(found, unlabelled=unlabelled, failures=tuple(failures))
 
 
-def _draw(things: Sequence[Thing], most: int, seed: int) -> list[Thing]:
+def _draw[Thing](things: Sequence[Thing], most: int, seed: int) -> list[Thing]:
     chosen = np.random.default_rng(seed).permutation(len(things))[:most]
     return [things[at] for at in sorted(chosen)]
 

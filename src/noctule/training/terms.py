@@ -3,16 +3,18 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+import numpy as np
 from torch import Tensor, nn
 
 from noctule.training import losses
 from noctule.training.data.augment import augment, recolour
 from noctule.training.data.batches import Batch
 from noctule.training.data.corpus import UNLABELLED, Corpus
+from noctule.training.hardware import upload
 from noctule.training.networks.base import Network, Scores
 from noctule.training.recipe import Recipe
 
-_EXTENT_WEIGHTS = (0.5, 0.5, 0.3, 0.3, 0.15, 1.0)  # for each of `EXTENTS`
+_EXTENT_WEIGHTS = np.array([0.5, 0.5, 0.3, 0.3, 0.15, 1.0], np.float32)  # for each of `EXTENTS`
 
 
 class Term(nn.Module):
@@ -85,11 +87,11 @@ class Simulated(Supervised):
             scores.kinds, batch.kinds, ignore_index=UNLABELLED, reduction="sum"
         )
         if scores.extents is not None and batch.extent is not None:
-            known = ~batch.extent[:, 0].isnan()
+            known = ~batch.extent[:, :1].isnan()
             errors = nn.functional.smooth_l1_loss(
-                scores.extents[known], batch.extent[known], reduction="none", beta=0.03
+                scores.extents, batch.extent.nan_to_num(), reduction="none", beta=0.03
             )
-            rest = rest + (errors * errors.new_tensor(_EXTENT_WEIGHTS)).sum()
+            rest = rest + (errors * known * upload(_EXTENT_WEIGHTS, errors.device)).sum()
         return self.pulse_loss(scores, batch) + rest * len(batch.present) / len(batch.kinds)
 
 

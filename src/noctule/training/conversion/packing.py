@@ -33,7 +33,7 @@ def unpack(file: ModelFile) -> Network:
 
 def pack(network: Network, card: Card, *, exact: bool = False) -> Model:
     """Export to ONNX beside the float weights. A pulse network is quantised unless ``exact``."""
-    network = copy.deepcopy(network).cpu().eval()
+    network = copy.deepcopy(network).cpu().eval().requires_grad_(False)
     if isinstance(card.front_end, pulses.PulseFrontEnd):
         patches = torch.zeros(5, len(pulses.OFFSETS_MS), pulses.ROWS)
         members, slots = map(torch.from_numpy, pulses.pack([3, 2]))

@@ -12,11 +12,12 @@ from noctule.model.front_ends import pulses
 from noctule.model.front_ends.kernels import constants
 from noctule.model.front_ends.windows import WindowFrontEnd
 from noctule.training.data.batches import Batch
+from noctule.training.hardware import upload
 
 WEAK, STRONG = 0.5, 1.5
 
-_OFFSETS_MS = torch.from_numpy(pulses.OFFSETS_MS)
-_GAPS_MS = torch.from_numpy(np.pad(np.diff(pulses.OFFSETS_MS), 1, "edge"))
+_OFFSETS_MS = pulses.OFFSETS_MS.astype(np.float32)
+_GAPS_MS = np.pad(np.diff(_OFFSETS_MS), 1, "edge")
 _LOG_PER_DB = float(np.log(10) / 10)  # the natural logarithm of a power ratio of 1 dB
 _FLOOR_DB = float(10 * np.log10(pulses.LOWEST_LEVEL))
 _MIN_RANGE_DB = float(10 * np.log10(pulses.LEAST_RANGE))
@@ -57,11 +58,15 @@ def augment(
 
 
 def recolour(batch: Batch, strength: float) -> Batch:
-    """Apply only the microphone response and level, which leave each call where it was."""
+    """Change only levels, which leaves each call where it was: the microphone's response, and
+    where along the call its energy lies, which is what a simulator knows least."""
     rand, (patches, context, *rest) = SequenceRandom(batch), batch.inputs
-    context, outline = context.clone(), slice(constants.CONTEXT_FEATURES, None)
-    context[:, outline] += _OUTLINE_JITTER * strength * torch.randn_like(context[:, outline])
-    return replace(batch, inputs=(_colour(patches, rand, strength), context, *rest))
+    knots = 0.7 * rand(1, 5, 10) + 0.3 * torch.rand_like(patches[:, None, :5, :10])
+    emphasis = interpolate(knots, patches.shape[1:], mode="bilinear", align_corners=True)[:, 0]
+    gain = 1 + 0.7 * strength * rand(1, 1) * (emphasis - 0.6)
+    patches = _colour(patches, rand, 1.5 * strength).mul_(gain).clamp_(0, 1)
+    context = context + 1.5 * _OUTLINE_JITTER * strength * torch.randn_like(context)
+    return replace(batch, inputs=(patches, context, *rest))
 
 
 def _colour(spectrograms: Tensor, rand: SequenceRandom, strength: float) -> Tensor:
@@ -100,7 +105,8 @@ def _propagate(
 
     pitch = context[:, constants.PITCH, None, None]
     onset_hz = constants.PITCH_CENTRE_HZ * (pitch / constants.PITCH_SCALE).exp()
-    above_khz = ((patches.new_tensor(front_end.rows_hz) - onset_hz) / 1000).clamp(-15, 80)
+    rows_hz = upload(np.array(front_end.rows_hz, np.float32), patches.device)
+    above_khz = ((rows_hz - onset_hz) / 1000).clamp(-15, 80)
     loss_db = 12 * _microphone_loss(rand, pulses.ROWS, max_knots=40)
     loss_db += 0.3 * rand(1, 1).square() * above_khz  # air absorption rises with frequency
     loss_db -= loss_db.amin(2, keepdim=True)
@@ -110,7 +116,8 @@ def _propagate(
     # Noise is added as the signal is attenuated, so that the background keeps its level.
     clipped_db = (peak_db - _FLOOR_DB - pulses.RANGE_DB).clamp(min=0)
     background = (-_LOG_PER_DB * clipped_db).exp() / pulses.LOWEST_LEVEL
-    noise = _noise(patches.device)[torch.randint(_NOISE_PATCHES, (len(patches),))]
+    drawn = torch.randint(_NOISE_PATCHES, (len(patches),), device=patches.device)
+    noise = _noise(patches.device)[drawn]
     power.mul_(gain).addcmul_(noise, (1 - gain) * background)
     peak = power.amax((1, 2), keepdim=True).clamp(min=1)
     changed = power.clamp_(min=1).log_().div_(peak.clamp(min=pulses.LEAST_RANGE).log())
@@ -129,7 +136,7 @@ def _propagate(
 def _echoes(rand: SequenceRandom, strength: float) -> Tensor:
     """(pulses, frames, frames): mixes frames for a time stretch, reverberation and one echo."""
     stretch = 1 + 0.16 * strength * (rand(1) - 0.5)
-    offsets_ms, gaps_ms = _OFFSETS_MS.to(stretch), _GAPS_MS.to(stretch)
+    offsets_ms, gaps_ms = upload(_OFFSETS_MS, stretch.device), upload(_GAPS_MS, stretch.device)
 
     def resampled_at(times_ms: Tensor) -> Tensor:
         late_ms = times_ms[:, :, None] - offsets_ms

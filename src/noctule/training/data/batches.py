@@ -7,11 +7,14 @@ import torch
 from numpy.random import Generator
 from numpy.typing import NDArray
 from torch import Tensor
+from torch.nn.functional import pad
 
 from noctule.model.front_ends.pulses import SEQUENCE_PULSES, pack
 from noctule.model.front_ends.windows import SEQUENCE_FRAMES
 from noctule.training.data.corpus import ANY_BAT, UNLABELLED, Corpus
-from noctule.training.networks.bat import FRONT_END
+from noctule.training.data.rows import Rows
+from noctule.training.hardware import upload
+from noctule.training.networks.bat import spectrograms
 
 Indices = NDArray[np.intp]
 
@@ -40,7 +43,9 @@ def mixtures(corpus: Corpus, chosen: Indices, size: int, rng: Generator) -> list
         group, taken = [first], corpus.allowed[first]
         wanted = rng.integers(1, size + 1)
         for other in rng.integers(len(corpus), size=8 * size):
-            if len(group) < wanted and not (corpus.allowed[other] & taken).any():
+            if len(group) == wanted:
+                break
+            if not (corpus.allowed[other] & taken).any():
                 group.append(other)
                 taken = taken | corpus.allowed[other]
         groups.append(np.array(group))
@@ -55,36 +60,34 @@ def load(corpus: Corpus, groups: Indices | list[Indices], device: torch.device) 
     starts = np.cumsum(sizes) - sizes
     present = np.logical_or.reduceat(corpus.present[chosen], starts)
     allowed = np.logical_or.reduceat(corpus.allowed[chosen], starts)
-    labels = [torch.from_numpy(array).to(device) for array in (present, allowed)]
-    rows = corpus.read(chosen)
+    labels = upload(present, device), upload(allowed, device)
+    rows = Rows.of(corpus, chosen, device)
     if not corpus.has_pulses:
         waves = rows["wave"].reshape(-1, SEQUENCE_FRAMES)
-        mixed = (waves[at : at + size].mean(axis=0) for at, size in zip(starts, sizes, strict=True))
-        spectrograms = np.stack([FRONT_END.spectrogram(wave) for wave in mixed])
-        return Batch((torch.from_numpy(spectrograms).to(device),), labels[0], labels[1])
+        example = upload(np.repeat(np.arange(len(groups)), sizes), device)
+        mixed = waves.new_zeros(len(groups), SEQUENCE_FRAMES).index_add_(0, example, waves)
+        return Batch((spectrograms(mixed / upload(sizes[:, None].copy(), device)),), *labels)
 
     lengths = corpus.index["rows"][chosen]
-    # Before mixing, so that each pulse keeps the label of the sequence that it came from.
-    prior = _pulse_prior(rows["taxon"], np.repeat(corpus.allowed[chosen], lengths, axis=0))
+    # Each pulse keeps the label of the sequence that it came from.
+    sequence_of = np.repeat(np.arange(len(chosen)), lengths)
     if len(chosen) > len(groups):
         order, lengths = _interleaved(lengths, starts)
-        rows, prior = rows[order], prior[order]
-    padding = -len(rows) % _PULSE_STEP
-    patches = torch.zeros((len(rows) + padding, *corpus.row["patch"].shape), dtype=torch.uint8)
-    patches.numpy()[: len(rows)] = rows["patch"]
-    context = np.pad(rows["context"].astype(np.float32), ((0, padding), (0, 0)))
-    rest = (torch.from_numpy(array).to(device) for array in (context, *pack(lengths)))
+        rows, sequence_of = rows.picked(order), sequence_of[order]
+    weights = upload(_label_weights(corpus.allowed[chosen]), device)[upload(sequence_of, device)]
+    padding = -len(sequence_of) % _PULSE_STEP
+    inputs = (
+        pad(rows["patch"], (0, 0, 0, 0, 0, padding)) / 255,
+        pad(rows["context"].float(), (0, 0, 0, padding)),
+        *(upload(array, device) for array in pack(lengths)),
+    )
+    simulated = {"extent", "traits"} & set(corpus.row.names or ())
     return Batch(
-        (patches.to(device).float().div_(255), *rest),
-        labels[0],
-        labels[1],
-        torch.from_numpy(prior).to(device),
-        torch.from_numpy(rows["kind"].astype(np.int64)).to(device),
-        **{
-            name: torch.from_numpy(rows[name].astype(np.float32)).to(device)
-            for name in ("extent", "traits")
-            if name in (rows.dtype.names or ())
-        },
+        inputs,
+        *labels,
+        _pulse_prior(rows["taxon"], weights),
+        rows["kind"].long(),
+        **{name: rows[name].float() for name in simulated},
     )
 
 
@@ -95,18 +98,21 @@ def _interleaved(lengths: Indices, starts: Indices) -> tuple[Indices, Indices]:
     example = np.repeat(np.arange(len(starts)), totals)
     order = np.lexsort((turn, example))
     place = np.arange(len(order)) - np.repeat(np.cumsum(totals) - totals, totals)
-    most = max(SEQUENCE_PULSES, lengths.max())  # a front end may make longer sequences
+    most = max(SEQUENCE_PULSES, int(lengths.max()))  # a front end may make longer sequences
     return order[place < most], np.minimum(totals, most)
 
 
-def _pulse_prior(truth: Indices, allowed: NDArray[np.bool_]) -> NDArray[np.float32]:
-    if not allowed.shape[1]:
-        return np.zeros(allowed.shape, np.float32)
+def _label_weights(allowed: NDArray[np.bool_]) -> NDArray[np.float32]:
+    """(sequences, taxa): the prior weight of each taxon for a pulse, given its sequence's label."""
     weights = np.where(allowed, np.float32(1), np.float32(_STRAY_WEIGHT))
-    weights[allowed[:, -1], :-1] *= allowed[allowed[:, -1], :-1]  # "Noise" means no bat at all
-    weights[:, -1] = np.maximum(weights[:, -1], _ECHO_WEIGHT)
-    weights[truth != UNLABELLED] = 0
-    weights[truth == ANY_BAT, :-1] = 1
-    known = np.flatnonzero(truth >= 0)
-    weights[known, truth[known]] = 1
+    if allowed.shape[1]:
+        weights[allowed[:, -1], :-1] *= allowed[allowed[:, -1], :-1]  # "Noise" means no bat at all
+        weights[:, -1] = np.maximum(weights[:, -1], _ECHO_WEIGHT)
     return weights
+
+
+def _pulse_prior(truth: Tensor, label_weights: Tensor) -> Tensor:
+    """What simulation knows of a pulse takes the place of its label's weights."""
+    truth, taxa = truth[:, None], torch.arange(label_weights.shape[1], device=truth.device)
+    is_true = (truth == taxa) | ((truth == ANY_BAT) & (taxa < len(taxa) - 1))
+    return torch.where(truth == UNLABELLED, label_weights, is_true)

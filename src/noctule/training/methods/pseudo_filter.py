@@ -46,7 +46,7 @@ def filter_archive(
     return ArchiveFilter(
         bats[recording_of] & (calls > _MIN_CALLS / 2),
         ~bats[recording_of] & (noises > _NOISE_SHARE * sounds) & (sounds - noises < 2),
-        estimate_priors(sharpen(votes[bats]).sum(0), labels.sum(0)),
+        estimate_priors(sharpen(votes[bats]).sum(0), labels.sum(0, dtype=np.float32)),
     )
 
 

@@ -22,6 +22,14 @@ class Scores:
     """(pulses, `EXTENTS`)"""
 
 
+def by_sequence(values: Tensor, members: Tensor) -> Tensor:
+    """(sequences, length, ...): each sequence's pulses, with the last pulse of all as padding."""
+    if not values.requires_grad:
+        return values[members]
+    # A GPU would add up the padding's gradients one at a time, were they indexed as above.
+    return values.index_select(0, members.flatten() % len(values)).unflatten(0, members.shape)
+
+
 class Network(nn.Module):
     """``forward`` is the graph that is exported, and ``score`` is what training reads.
 
@@ -75,5 +83,5 @@ class PackedLayer(TransformerLayer):
 
     def forward(self, tokens: Tensor, members: Tensor, slots: Tensor) -> Tensor:  # type: ignore[override]
         bias = (members < 0).to(tokens.dtype)[:, None, None] * -1e4
-        attended = self.attend(self.qkv(self.attention_norm(tokens))[members], bias)
-        return self.feed(tokens, attended.flatten(0, 1)[slots])
+        attended = self.attend(by_sequence(self.qkv(self.attention_norm(tokens)), members), bias)
+        return self.feed(tokens, attended.flatten(0, 1).index_select(0, slots))

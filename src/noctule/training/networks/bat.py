@@ -13,6 +13,15 @@ FRONT_END = WindowFrontEnd(tuple(torch.hann_window(512).tolist()))
 _PATCH_STEP, _PATCHES = 22, 60  # a patch is two steps long
 
 
+def spectrograms(waves: Tensor) -> Tensor:
+    """`WindowFrontEnd.spectrogram` for a batch, on the device that trains."""
+    taper = torch.hann_window(len(FRONT_END.taper), device=waves.device)
+    spectra = torch.stft(waves, len(taper), window=taper, return_complex=True).transpose(1, 2)
+    level = spectra.abs().clamp_(min=1e-10).log_()
+    level = level.sub_(level.mean(1, keepdim=True)).abs_()
+    return level.div_(level.amax((1, 2), keepdim=True).clamp_(min=1e-6))
+
+
 def _block(
     before: int, after: int, kernel: tuple[int, int], stride: tuple[int, int], padding: int
 ) -> list[nn.Module]:

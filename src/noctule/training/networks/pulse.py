@@ -6,7 +6,7 @@ from torch import Tensor, nn
 from noctule.model.front_ends.kernels.constants import CONTEXT_FEATURES
 from noctule.model.front_ends.pulses import OFFSETS_MS, ROWS
 from noctule.model.identification import CallKind
-from noctule.training.networks.base import TOKEN_DROPOUT, Network, PackedLayer, Scores
+from noctule.training.networks.base import TOKEN_DROPOUT, Network, PackedLayer, Scores, by_sequence
 
 Pair = tuple[int, int]
 
@@ -88,12 +88,14 @@ class PulseNetwork(Network):
         if self.sigmoid_head:
             shares = ((members >= 0) / (members >= 0).sum(1, keepdim=True))[:, :, None]
             # The head is linear, so the mean of its logits is its output for the mean embedding.
-            logits, embedding = ((each[members] * shares).sum(1) for each in (logits, embedding))
+            logits, embedding = (
+                (by_sequence(each, members) * shares).sum(1) for each in (logits, embedding)
+            )
             return Scores(logits, embedding, *each_pulse)
         probability = pulses.exp()
         # The last column turns from "noise" to "any bat": a sequence is noise if it holds no call.
-        probability = torch.cat([probability[:, :-1], 1 - probability[:, -1:]], 1)[members]
-        probability = probability * (members >= 0)[:, :, None]
+        probability = torch.cat([probability[:, :-1], 1 - probability[:, -1:]], 1)
+        probability = by_sequence(probability, members) * (members >= 0)[:, :, None]
         # Linear softmax pooling, so that noises between calls do not dilute the calls.
         pooled = (
             (probability.square().sum(1) / (probability.sum(1) + 1e-6))
@@ -103,6 +105,6 @@ class PulseNetwork(Network):
         weights = probability[:, :, -1:].detach() + 1e-3 * (members >= 0)[:, :, None]
         return Scores(
             torch.cat([pooled[:, :-1], -pooled[:, -1:]], 1),
-            (embedding[members] * weights).sum(1) / weights.sum(1),
+            (by_sequence(embedding, members) * weights).sum(1) / weights.sum(1),
             *each_pulse,
         )
