@@ -2,6 +2,9 @@
 
 import csv
 import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
 
 import pytest
 from support.scenes import COMMON, EUROPE, scene
@@ -56,6 +59,15 @@ def test_reviews_teach_a_new_fauna_without_the_audio(africa, survey, tmp_path):
     apply_model(survey.folder, trained.model)
     assert right_names(survey, truth) > 35
     assert not any(survey.result(each).unfamiliar for each in reviewed)
+
+
+def test_only_the_recordings_that_lack_evidence_are_read(africa, survey, tmp_path):
+    review(survey, truth_of(africa), 10)
+    lacking = next(survey.results(Selection(reviewed=False)))
+    with closing(sqlite3.connect(survey.folder / "results.sqlite")) as database, database:
+        database.execute("DELETE FROM evidence WHERE id = ?", [lacking.id])
+    failures = train(survey.folder, out=tmp_path / "m").failures  # the audio has gone
+    assert [failure.path for failure in failures] == [Path(lacking.last_seen)]
 
 
 def test_relearning_counts_each_review_once_and_forgets_an_undone_one(africa, survey, tmp_path):

@@ -1,7 +1,7 @@
 """Learning again and again from a results folder, while it is being reviewed."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -12,7 +12,7 @@ from noctule.errors import NoctuleError
 from noctule.learning.dataset import Archive, Dataset
 from noctule.learning.heads import Task
 from noctule.learning.outlook import names_of, scores_of
-from noctule.learning.sources import encoded_reviews, reviewed_results
+from noctule.learning.sources import encoded_reviews, noting, reviewed_results
 from noctule.learning.start import Start, takes_head
 from noctule.model.classifier import Model
 from noctule.model.embeddings import Floats
@@ -94,16 +94,11 @@ class Learner:
 
     def _updated_archive(self, start: Start, ids: set[int]) -> Archive:
         wanted = Selection(ids=tuple(ids - self._read)) if self._read else None
-        archive = Archive.of(start, self._noting(self._survey.evidence(wanted)))
+        archive = Archive.of(start, noting(self._survey.evidence(wanted), self._read))
         if self._archive:
             archive = Archive.joined([self._archive, archive]).in_order()
         self._archive = archive
         return archive.take(np.isin(archive.recording, list(ids)))
-
-    def _noting(self, evidence: Iterable[tuple[int, bytes]]) -> Iterator[tuple[int, bytes]]:
-        for each in evidence:
-            self._read.add(each[0])
-            yield each
 
     def _changes(
         self, model: Model, due: NDArray[np.intp], answers: dict[int, tuple[str, str]]

@@ -1,6 +1,6 @@
 """Reading a dataset: from recordings, or from the evidence that a results folder holds."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -50,11 +50,11 @@ class Reader:
         evidence |= {due[at].id: each for at, each in self._encoded(due, "reviewed", survey)}
         labelled = encoded_reviews(survey, reviewed, evidence)
 
-        rest = Selection(reviewed=False)
-        stored = Archive.of(self.start, survey.evidence(rest, encoder=digest))
+        rest, read = Selection(reviewed=False), set[int]()
+        stored = Archive.of(self.start, noting(survey.evidence(rest, encoder=digest), read))
         others: list[Source] = list(more)
-        if not len(stored.recording):
-            others += survey.results(rest)
+        if len(read) < survey.count(rest):
+            others += (result for result in survey.results(rest) if result.id not in read)
         first = int(stored.recording.max(initial=0)) + 1
         archive = Archive.joined([stored, self._archive(others, survey, first)])
         withdrawn = stored.keys_of(survey.ever_reviewed())
@@ -82,6 +82,13 @@ class Reader:
                     yield at, outcome
             done += len(batch)
             self.progress(f"Reading {kind} recordings", done, len(sources))
+
+
+def noting(evidence: Iterable[tuple[int, bytes]], ids: set[int]) -> Iterator[tuple[int, bytes]]:
+    """Pass the evidence on, and add each recording to ``ids``."""
+    for each in evidence:
+        ids.add(each[0])
+        yield each
 
 
 def _encode(
