@@ -63,7 +63,7 @@ def test_results_from_its_starter_keep_that_model_and_still_learn_with_no_audio(
 ):
     starter = noctule.load_model(sample / "sample.noctule").encoder  # stands in for it
     digest = hashlib.sha256(starter.file.network).hexdigest()
-    monkeypatch.setattr("noctule.learning.start._FIRST_STARTER", digest)
+    monkeypatch.setattr("noctule.model.card._FIRST_STARTER", digest)
     noctule.classify(sample / "survey", sample / "results", model=starter)
     noctule.classify(sample / "survey", sample / "results")
     for path in sample.glob("survey/*/*"):
