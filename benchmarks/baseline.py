@@ -13,7 +13,7 @@ from pathlib import Path
 
 HOME = Path(os.environ.get("BATDETECT2_VENV", Path(__file__).parents[1] / ".venv-batdetect2"))
 PYTHON = HOME / ("Scripts" if os.name == "nt" else "bin") / "python"
-NEEDS = ("torch==2.13.0", "librosa", "pandas", "matplotlib", "scikit-learn", "click")
+NEEDS = ("torch==2.13.0", "librosa", "audioread", "pandas", "matplotlib", "scikit-learn", "click")
 
 
 def batdetect2(paths: list[Path]) -> dict:
