@@ -1,5 +1,6 @@
 """Choosing the device and the precision to train with."""
 
+from functools import cache
 from typing import Any
 
 import torch
@@ -30,6 +31,7 @@ def upload(array: NDArray[Any], device: torch.device) -> Tensor:
     return tensor.to(device)
 
 
+@cache
 def has_bfloat16(device: torch.device) -> bool:
     """Whether the hardware itself does bfloat16; emulating it is slower than float32."""
     if device.type == "cuda":

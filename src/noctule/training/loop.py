@@ -16,7 +16,8 @@ from noctule.progress import Progress, quiet
 from noctule.training.data.batches import load, mixtures
 from noctule.training.data.corpus import Corpus
 from noctule.training.data.schedule import Source, total_updates, updates_of
-from noctule.training.hardware import has_bfloat16, mixed_precision
+from noctule.training.hardware import mixed_precision
+from noctule.training.muon import Muon
 from noctule.training.networks.base import Network
 from noctule.training.recipe import Recipe
 from noctule.training.terms import Stage, Supervised, Term
@@ -63,7 +64,7 @@ def fit(network: Network, stage: Stage, run: TrainingRun, name: str, *, fine_tun
     ).to(device)
     corpora = {source: corpus for source, corpus in run.corpora.items() if source in terms}
     modules = nn.ModuleDict({"network": network, "terms": terms})
-    optimisers = _optimisers(modules, recipe, device, fine_tuning=fine_tuning)
+    optimisers = _optimisers(modules, recipe, fine_tuning=fine_tuning)
     total = total_updates(recipe, {source: len(corpus) for source, corpus in corpora.items()})
     epochs = min(recipe.epochs, total)
     checkpoint = run.folder / f"{name}.checkpoint"
@@ -140,21 +141,17 @@ def _cosine_schedule(recipe: Recipe, done: float) -> float:
     return cosine if recipe.optimiser == "sgd" else cosine * min(1, done / _WARM_UP + 0.02)
 
 
-def _optimisers(
-    modules: nn.Module, recipe: Recipe, device: torch.device, *, fine_tuning: bool
-) -> list[optim.Optimizer]:
+def _optimisers(modules: nn.Module, recipe: Recipe, *, fine_tuning: bool) -> list[optim.Optimizer]:
     """Make the optimisers. Each parameter group holds its ``peak`` learning rate.
 
     When fine-tuning, only the head keeps the full rate, as it may have new species.
     """
     named = {name: each for name, each in modules.named_parameters() if each.requires_grad}
     head = [named.pop(name) for name in ("network.head.weight", "network.head.bias")]
-    # Muon works in bfloat16, which would take longer than all the rest where that is emulated.
-    muon = recipe.optimiser == "muon" and (has_bfloat16(device) or device.type != "cpu")
     hidden = [
         named.pop(name)
         for name, each in list(named.items())
-        if muon and each.ndim == 2 and name.startswith(_MUON_LAYERS)
+        if recipe.optimiser == "muon" and each.ndim == 2 and name.startswith(_MUON_LAYERS)
     ]
     rate, decay = recipe.learning_rate, recipe.weight_decay
     slow = rate * recipe.tuning_factor if fine_tuning else rate
@@ -164,7 +161,4 @@ def _optimisers(
     if not hidden:
         return [optim.AdamW(groups, weight_decay=decay, fused=True)]
     matrices = [{"params": hidden, "peak": slow}]
-    return [
-        optim.Muon(matrices, weight_decay=decay, adjust_lr_fn="match_rms_adamw"),
-        optim.AdamW(groups, weight_decay=0, fused=True),
-    ]
+    return [Muon(matrices, decay), optim.AdamW(groups, weight_decay=0, fused=True)]
