@@ -31,6 +31,17 @@ def test_the_rows_of_each_study():
     assert all(row.recipe.sigmoid_head == (row.family == "paper recipe") for row in masked)
 
 
+def test_all_the_labels_get_longer_where_they_mark_the_top_of_a_gap():
+    def budgets(study, fractions):
+        rows = rows_of(study, ["pseudo-label"], fractions, "pulse", 100)
+        return [(row.fraction, row.given(100).recipe.updates) for row in rows]
+
+    assert budgets(Study.MASKED, ()) == [(1, 400), (0.1, 100), (0.1, 100)]
+    assert budgets(Study.FIELD, ()) == [(1, 100)] * 2
+    assert budgets(Study.FIELD, (0.3,)) == [(0.3, 100)] * 2
+    assert budgets(Study.SMOOTHING, (0.3,)) == [(0.3, 100)] * 8
+
+
 def test_the_gap_recovered_is_the_papers():
     def result(method, fraction, f1):
         return Result(Row("a", brief(method=method), fraction), (), [{"species_f1": f1}])

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from itertools import product
 from typing import Any
 
 from noctule.errors import NoctuleError
@@ -17,6 +18,8 @@ HEAD = "head"
 _HEAD_FAMILY = "default head (has seen the simulator)"
 _OPTIMISER = {"optimiser", "learning_rate", "weight_decay", "batch_size"}
 _SWAPPED_SHARE = 0.15
+_ALL_LABELS_BUDGET = 4
+"""All the labels take longer to learn. Stopping early would shrink the gap, and flatter methods."""
 
 
 class Study(StrEnum):
@@ -39,10 +42,16 @@ class Row:
     """The share of training recordings that is given the label of a congener."""
     without: str = ""
     """The part of self-training that is left out."""
+    budget: int = 1
+    """Its updates, as a multiple of the study's."""
 
     def changed(self, **changes: Any) -> "Row":
         """This row with other settings in its recipe."""
         return replace(self, recipe=self.recipe.changed(**changes))
+
+    def given(self, updates: int) -> "Row":
+        """This row in a study of so many updates."""
+        return self.changed(updates=self.budget * updates)
 
     @property
     def is_head(self) -> bool:
@@ -80,12 +89,13 @@ def rows_of(
     default = load_recipe("default").changed(**shared, **on_bat)
     optimiser = default.model_dump(include=_OPTIMISER) if our_optimiser else {}
     paper = load_recipe("paper").changed(**shared, **optimiser, method="supervised")
+    fractions = fractions or (0.1 if study == Study.MASKED else 1.0,)
     if study == Study.SMOOTHING:
         beta, alpha = paper.genus_smoothing, paper.uniform_smoothing
         kinds = {"hard": (0, 0), "uniform": (0, alpha), "genus": (beta, 0), "both": (beta, alpha)}
         return [
-            Row(f"{name} targets", paper.changed(genus_smoothing=b, uniform_smoothing=a), 1, share)
-            for share in (0, _SWAPPED_SHARE)
+            Row(f"{name} targets", paper.changed(genus_smoothing=b, uniform_smoothing=a), *labels)
+            for labels in product(fractions, (0, _SWAPPED_SHARE))
             for name, (b, a) in kinds.items()
         ]
     theirs = "paper recipe with our optimiser" if our_optimiser else "paper recipe"
@@ -95,16 +105,14 @@ def rows_of(
     papers = [method for method in methods if method not in ("supervised", "self-training", HEAD)]
     for method in papers:
         stages_of(method)
-    fractions = fractions or (0.1 if study == Study.MASKED else 1.0,)
     rows, baselines = [], "supervised" in methods
     if papers or baselines:
-        rows += _family(
-            theirs, paper.changed(genus_smoothing=0, uniform_smoothing=0), papers, fractions
-        )
+        unsmoothed = paper.changed(genus_smoothing=0, uniform_smoothing=0)
+        rows += _family(study, theirs, unsmoothed, papers, fractions)
     if (ours := ["self-training"] * ("self-training" in methods)) or baselines:
-        rows += _family("default recipe", default, ours, fractions)
+        rows += _family(study, "default recipe", default, ours, fractions)
     if HEAD in methods:
-        rows += _family(_HEAD_FAMILY, default, ["pseudo-label"], fractions)
+        rows += _family(study, _HEAD_FAMILY, default, ["pseudo-label"], fractions)
     return rows
 
 
@@ -122,12 +130,12 @@ def ablations_of(rows: Sequence[Row]) -> list[Row]:
 
 
 def _family(
-    name: str, recipe: Recipe, methods: Sequence[str], fractions: Sequence[float]
+    study: Study, name: str, recipe: Recipe, methods: Sequence[str], fractions: Sequence[float]
 ) -> list[Row]:
-    """All the labels; then each fraction of them, alone and with each method."""
+    """Each fraction of the labels, alone and with each method. A masked study begins with all."""
     supervised = recipe.changed(method="supervised")
-    rows = [Row(name, supervised, 1)]
+    rows = [Row(name, supervised, 1, budget=_ALL_LABELS_BUDGET)] * (study == Study.MASKED)
     for fraction in fractions:
-        rows += [Row(name, supervised, fraction)] * (fraction < 1)
+        rows += [Row(name, supervised, fraction)] * (fraction < 1 or study == Study.FIELD)
         rows += [Row(name, recipe.changed(method=method), fraction) for method in methods]
     return rows

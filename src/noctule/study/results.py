@@ -88,7 +88,7 @@ class Comparison:
     def title(self) -> str:
         data, seeds = "simulated" if self.simulated else "your", len(self.results[0].outcomes)
         spread = f"95% intervals over {seeds} seeds" if seeds > 1 else "one seed"
-        updates = f"{self.results[0].row.recipe.updates:,} updates"
+        updates = f"{self.results[-1].row.recipe.updates:,} updates"
         return f"The {self.study} study on {data} recordings: %, {spread}, {updates}"
 
     def gain(self, result: Result) -> Percents | None:
@@ -115,7 +115,7 @@ class Comparison:
 
         A gap that some seed does not show is too uncertain to divide by.
         """
-        if result.row.recipe.method == "supervised":
+        if result.row.recipe.method == "supervised" or self.study != Study.MASKED:
             return None
         ends = {
             other.row.fraction: other.percent("species_f1")

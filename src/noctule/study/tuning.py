@@ -35,15 +35,15 @@ def tune(
     updates: int,
     max_updates: int,
 ) -> list[Tuned]:
-    """Give all rows the same budget, doubled from ``updates`` until every row is settled.
+    """Double the budget from ``updates``, for all rows alike, until every row is settled.
 
-    No run has more than ``max_updates``, so the last budget may be unsettled or unchecked.
+    It never passes ``max_updates``, so the last budget may be unsettled or unchecked.
     """
     tuned = []
-    for row in (row.changed(updates=updates) for row in rows):
+    for row in (row.given(updates) for row in rows):
         rates, moved = _best_rates(runner, row, factors), None
         if 2 * updates <= max_updates:
-            longer = row.changed(updates=2 * updates)
+            longer = row.given(2 * updates)
             moved = 100 * (_score(runner, longer, rates, nan) - _score(runner, row, rates, nan))
         tuned.append(Tuned(row, rates, moved))
     if 4 * updates > max_updates or all(each.is_settled for each in tuned):
