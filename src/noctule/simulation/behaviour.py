@@ -37,7 +37,7 @@ def pass_calls(
             time_s, attack_s = calls[-1].time_s + rng.uniform(0.06, 0.3), np.inf
             continue
         clutter = min(max(clutter + 0.2 * (habitat - clutter) + rng.normal(0, 0.06), -0.1), 1.6)
-        alternate = alternation == 1 or (not alternate and rng.random() < alternation)
+        alternate = alternation == 1 or (not alternate and rng.random() < float(alternation))
         call_type = species.main
         # A call that is much the quieter of the two is never used alone.
         if species.alternate and alternate and clutter < 0.75:

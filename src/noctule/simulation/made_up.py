@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 from numpy.random import Generator
 
-from noctule.simulation.species import REGIONS, CallType, Species, Trend, read_species
+from noctule.simulation.species import REGIONS, CallType, Species, read_species
 from noctule.simulation.strangers import stranger
 
 _OTHER_FAMILIES = 0.15
@@ -38,19 +38,15 @@ def made_up_species(templates: Sequence[Species], rng: Generator) -> Species:
         start = (main_khz + width * (call.start_khz.typical - main_khz)) / call.start_khz.typical
         return replace(
             call,
-            start_khz=_scaled(call.start_khz, pitch * start),
-            characteristic_khz=_scaled(call.characteristic_khz, pitch),
-            end_khz=_scaled(call.end_khz, pitch),
-            peak_khz=_scaled(call.peak_khz, pitch),
-            duration_ms=_scaled(call.duration_ms, length),
-            interval_ms=_scaled(call.interval_ms, pace),
+            start_khz=call.start_khz.scaled(pitch * start),
+            characteristic_khz=call.characteristic_khz.scaled(pitch),
+            end_khz=call.end_khz.scaled(pitch),
+            peak_khz=call.peak_khz.scaled(pitch),
+            duration_ms=call.duration_ms.scaled(length),
+            interval_ms=call.interval_ms.scaled(pace),
             spread_khz=call.spread_khz * pitch,
             curvature=call.curvature * bend,
         )
 
     alternate = template.alternate and rescaled(template.alternate)
     return replace(template, main=rescaled(template.main), alternate=alternate, commonness=1.0)
-
-
-def _scaled(trend: Trend, factor: float) -> Trend:
-    return Trend(trend.open * factor, trend.typical * factor, trend.clutter * factor)

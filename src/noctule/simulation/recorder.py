@@ -52,16 +52,16 @@ class Recorder:
         if rng.random() < 0.25:  # a case or a horn carves a comb
             comb = rng.uniform(0.2, 0.75) * np.exp(2j * np.pi * khz / rng.uniform(7, 40))
             microphone += 20 * np.log10(np.abs(1 + comb))
-        filters = _low_pass(khz, rate / 2000 * rng.uniform(0.75, 1.1), rng.choice([2, 4, 12]))
+        filters = _low_pass(khz, rate / 2000 * rng.uniform(0.75, 1.1), int(rng.choice([2, 4, 12])))
         if rng.random() < 0.04:  # it was sampled more slowly, and resampled
             filters += _low_pass(khz, rng.uniform(85, 125), 40)
         high_pass = rng.random()
         if high_pass < 0.38:
-            filters += _low_pass(1 / khz, 1 / rng.uniform(4, 17), rng.choice([1, 2, 4, 10]))
+            filters += _low_pass(1 / khz, 1 / rng.uniform(4, 17), int(rng.choice([1, 2, 4, 10])))
         elif high_pass < 0.52:  # set against insects, it takes the lowest calls of large bats too
-            filters += _low_pass(1 / khz, 1 / rng.uniform(16, 25), rng.choice([4, 10, 14]))
+            filters += _low_pass(1 / khz, 1 / rng.uniform(16, 25), int(rng.choice([4, 10, 14])))
         elif high_pass < 0.535:
-            filters += _low_pass(1 / khz, 1 / rng.uniform(25, 42), rng.choice([2, 10, 40]))
+            filters += _low_pass(1 / khz, 1 / rng.uniform(25, 42), int(rng.choice([2, 10, 40])))
 
         ambient = microphone + rng.uniform(-15, 8) - rng.uniform(0, 14) * np.log10(khz / 30)
         electric = _bumps(khz, rng, 2, 3) + np.zeros_like(khz)

@@ -60,7 +60,7 @@ class Take:
             )
             for species in self.species
         ]
-        count = rng.choice([0, 0, 1]) if visits else rng.choice([1, 2])
+        count = int(rng.choice([0, 0, 1] if visits else [1, 2]))
         interference = draw_interference(count, 25 if visits else 40, rng)
         site, recorder = self.station.site, self.station.recorder
         return render_scene(self.duration_s, visits, interference, site, recorder, rng, 2**17)

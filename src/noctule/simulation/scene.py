@@ -31,6 +31,8 @@ class Visit:
     """It keeps well away from vegetation."""
     gain_db: float = 0.0
     """How much louder than ``snr_db`` it is at the same distance, as on a quiet recorder."""
+    calls_like: Species | None = None
+    """How it calls on this visit, if not as its species does."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,7 +62,7 @@ def render_scene(
         calls = []
         if visit.echolocates:
             calls += pass_calls(
-                visit.species,
+                visit.calls_like or visit.species,
                 visit.start_s,
                 visit.end_s,
                 rng,

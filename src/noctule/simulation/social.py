@@ -45,7 +45,7 @@ def social_calls(
 ) -> list[Call]:
     """Phrases at uneven times. ``pitch_khz`` is the caller's echolocation frequency."""
     forms = (_any_song, _cheep, _chatter, _trill, _squawk, _warble)
-    form = forms[rng.choice(len(forms), p=[0.07, 0.46, 0.21, 0.06, 0.13, 0.07])]
+    form = forms[rng.choice(len(forms), p=[0.06, 0.36, 0.28, 0.06, 0.18, 0.06])]
     sings = species in SONGS and rng.random() < 0.4
     if sings:
         form = partial(_song, SONGS[species])
@@ -112,13 +112,13 @@ def _cheep(time_s: float, pitch_khz: float, rng: Generator) -> list[Call]:
 
 def _chatter(time_s: float, pitch_khz: float, rng: Generator) -> list[Call]:
     """Short cheeps from a colony, no two alike, at no steady pace."""
-    calls, low = [], rng.uniform(17, 30)
+    calls, low, gap_s = [], rng.uniform(17, 30), 0.04 * 8 ** rng.random()
     for _ in range(rng.integers(2, 8)):
         khz = low * np.exp(rng.normal(0, 0.13))
-        khz *= 1 + rng.uniform(0.15, 1.2) * decay(STEPS, rng.uniform(0, 6))
+        khz *= 1 + rng.uniform(0.1, 1.3) * decay(STEPS, rng.uniform(0, 6))
         duration_s = 0.003 * 5 ** rng.random()
         calls.append(_note(time_s, duration_s, khz, rng.uniform(-20, -3), rng, rng.normal(-5, 4)))
-        time_s += duration_s + 0.01 + rng.exponential(0.09)
+        time_s += duration_s + 0.01 + rng.exponential(gap_s)
     return calls
 
 
@@ -132,18 +132,22 @@ def _trill(time_s: float, pitch_khz: float, rng: Generator) -> list[Call]:
 
 
 def _squawk(time_s: float, pitch_khz: float, rng: Generator) -> list[Call]:
-    """Type A: a low stack of harmonics, often after a harsh rasp, as in a roost's chatter."""
+    """Type A: low stacks of harmonics, often after a harsh rasp, as in a roost's chatter."""
     calls, peak_khz = [], rng.uniform(14, 26)
-    for _ in range(rng.choice([0, 2, 4, 9])):
-        rough = peak_khz * np.exp(rng.uniform(0.1, 0.25) * rng.standard_normal(len(STEPS)))
-        calls.append(_note(time_s, rng.uniform(0.008, 0.04), rough, rng.uniform(-18, -6), rng, -3))
-        time_s += calls[-1].duration_s + rng.exponential(0.004)
+    roughness, overtone_db = rng.uniform(0.1, 0.25), rng.uniform(-25, -6)
+    for _ in range(rng.choice([0, 2, 5, 10, 18])):
+        rough = peak_khz * np.exp(roughness * rng.standard_normal(len(STEPS)))
+        calls.append(_note(time_s, rng.uniform(0.008, 0.03), rough, overtone_db, rng, -3))
+        time_s += calls[-1].duration_s * rng.uniform(0.6, 1.1)
     loudest = int(rng.integers(1, 4))
-    khz = peak_khz * (1 + rng.uniform(-0.15, 0.25) * np.sin(STEPS * rng.uniform(2, 5)))
-    khz *= 1 + rng.uniform(0.005, 0.05) * rng.standard_normal(len(STEPS))
-    stack = [(n / loudest, -rng.uniform(2, 14) - 2 * n) for n in range(1, 7) if n != loudest]
-    note = _note(time_s, rng.uniform(0.01, 0.05), khz, 0, rng)
-    return [*calls, replace(note, harmonics=((1, 0), *stack))]
+    for _ in range(rng.choice([1, 1, 2, 3])):
+        khz = peak_khz * (1 + rng.uniform(-0.15, 0.2) * np.sin(STEPS * rng.uniform(2, 5)))
+        khz *= 1 + 0.003 * 16 ** rng.random() * rng.standard_normal(len(STEPS))
+        stack = [(n / loudest, -rng.uniform(2, 14) - 2 * n) for n in range(1, 7) if n != loudest]
+        note = _note(time_s, rng.uniform(0.01, 0.04), khz, 0, rng)
+        calls.append(replace(note, harmonics=((1, 0), *stack)))
+        time_s += note.duration_s + rng.uniform(0.005, 0.05)
+    return calls
 
 
 def _warble(time_s: float, pitch_khz: float, rng: Generator) -> list[Call]:

@@ -25,6 +25,9 @@ _INTERFERENCE = {
 }
 _MADE_UP = "A made-up bat"  # which may or may not sound like one of the fauna
 _ALIASING_HZ = 192_000
+_WEAK_OVERTONE_DB = -12  # a stronger one is a mark of the species
+_MAY_CLIP = 0.25  # the share of recorders whose gain was not set for the bat that came
+_MOST_HEADROOM_DB = 106  # with more, the background would be lost in rounding to 16 bits
 
 
 def draw_species(fauna: Sequence[Species], rng: Generator) -> Species:
@@ -60,7 +63,7 @@ def varied_scene(fauna: Sequence[Species], rng: Generator) -> Scene:
     is_clip = rng.random() < (0.06 if visits else 0.15)
     duration_s = 0.4 if is_clip else duration_s
     visits = [replace(visit, end_s=duration_s) for visit in visits]
-    count = rng.choice([0, 0, 0, 1, 1, 2]) if visits else rng.choice([1, 1, 2, 3])
+    count = int(rng.choice([0, 0, 0, 1, 1, 2] if visits else [1, 1, 2, 3]))
     interference = draw_interference(count, 32 if visits else 55, rng)
     scene = _render(duration_s, visits, interference, recorder, rng)
     if rng.random() < 0.04:  # triggered recorders and editors leave digital silence
@@ -110,7 +113,7 @@ def solo_scene(species: Species, rng: Generator) -> Scene:
     duration_s = min(0.15 + species.main.interval_ms.typical / 1000 * rng.uniform(3, 14), 2.5)
     start_s, snr_db = rng.uniform(0, 0.05), loudness_db(species, rng) + 3
     visit = Visit(species, start_s, duration_s, snr_db, buzz_chance=0.05)
-    interference = draw_interference(rng.choice([0, 0, 0, 1]), 25, rng)
+    interference = draw_interference(int(rng.choice([0, 0, 0, 1])), 25, rng)
     return _render(duration_s, [visit], interference, recorder, rng)
 
 
@@ -121,10 +124,10 @@ def _render(
     recorder: Recorder,
     rng: Generator,
 ) -> Scene:
-    """Widen the usual conditions to those of real collections: many are louder, from quieter
-    recorders; many are duller, from the side of a microphone; many echo for longer; and large
-    bats are mostly heard high in open air."""
-    site, gain_db = Site.draw(rng), rng.choice([0, 1]) * rng.uniform(5, 24)
+    """Widen the usual conditions to those of real collections: most are louder, from quieter
+    recorders, and yet seldom clip; many are duller, from the side of a microphone; many echo for
+    longer; and large bats are mostly heard high in open air."""
+    site, gain_db = Site.draw(rng), rng.choice([0, 1], p=[0.35, 0.65]) * rng.uniform(5, 30)
     if rng.random() < 0.25:
         site = replace(
             site, reverberation_db=rng.uniform(-9, 4), reverberation_decay_s=rng.uniform(0.04, 0.2)
@@ -132,18 +135,43 @@ def _render(
     visits = [
         replace(
             visit,
+            calls_like=_beyond_table(visit.species, rng),
             gain_db=gain_db,
             in_open_air=visit.species.main.interval_ms.typical > 170 and rng.random() < 0.45,
         )
         for visit in visits
     ]
     dullness_db = rng.choice([0, 1]) * rng.uniform(0, 0.35) * (GRID_HZ / 1000).clip(40, 130)
+    headroom_db = float(recorder.headroom_db + gain_db)
+    if rng.random() >= _MAY_CLIP:
+        headroom_db = max([headroom_db, *(_peak_db(visit, recorder) for visit in visits)])
     recorder = replace(
         recorder,
         response_db=recorder.response_db - dullness_db,
-        headroom_db=min(recorder.headroom_db + gain_db, 92),
+        headroom_db=min(headroom_db, _MOST_HEADROOM_DB),
     )
     return render_scene(duration_s, visits, interference, site, recorder, rng, 2**15)
+
+
+def _peak_db(visit: Visit, recorder: Recorder) -> float:
+    """A level that the visit's loudest call, with its echoes, stays under."""
+    hz = 1000 * visit.species.main.peak_khz.typical
+    return visit.snr_db + visit.gain_db + float(np.interp(hz, GRID_HZ, recorder.noise_db)) + 14
+
+
+def _beyond_table(species: Species, rng: Generator) -> Species:
+    """Many real calls show no other harmonic, however loud they are. And near a roost, or just
+    released, a sweeping bat's calls are shorter than any table's."""
+    call = species.main
+    if call.overtone_db < _WEAK_OVERTONE_DB or call.shape.is_constant:
+        call = replace(call, overtone_db=call.overtone_db - max(rng.uniform(-15, 25), 0))
+    if call.shape == Shape.FM and rng.random() < 0.15:
+        call = replace(call, duration_ms=call.duration_ms.scaled(rng.uniform(0.45, 0.8)))
+    alternate = species.alternate
+    if alternate:
+        weaker_db = species.main.overtone_db - call.overtone_db
+        alternate = replace(alternate, overtone_db=alternate.overtone_db - weaker_db)
+    return replace(species, main=call, alternate=alternate)
 
 
 def _recorder_for(species: Species, recorder: Recorder, rng: Generator) -> Recorder:
@@ -154,13 +182,13 @@ def _recorder_for(species: Species, recorder: Recorder, rng: Generator) -> Recor
 
 
 def _visit(species: Species, duration_s: float, rng: Generator) -> Visit:
-    social = rng.random() < (0.45 if species.name in SONGS else 0.07)
+    social = rng.random() < (0.45 if species.name in SONGS else 0.09)
     return Visit(
         species,
         rng.uniform(-0.05, min(0.1, duration_s / 2)),
         duration_s,
         loudness_db(species, rng),
         buzz_chance=0.1,
-        echolocates=not social or rng.random() < 0.68,
+        echolocates=not social or rng.random() < 0.6,
         social=social,
     )
