@@ -26,7 +26,7 @@ _QUIET_FITS, _LONGEST_QUIET_S = 3, 1.5
 
 
 class _Preview(NamedTuple):
-    model: "Model"
+    model: Model
     reviews: int
     named: int
     renamed: int
@@ -84,7 +84,7 @@ class LiveLearning:
     def close(self) -> None:
         self._worker.shutdown(cancel_futures=True)
 
-    def _use(self, model: "Model", progress: Progress) -> None:
+    def _use(self, model: Model, progress: Progress) -> None:
         from noctule.classifying.run import apply_model
 
         self._preview = None
@@ -122,7 +122,7 @@ class LiveLearning:
                 lambda: self._asked != asked, min(wait_s, _LONGEST_QUIET_S)
             )
 
-    def _relearned(self) -> "Relearned | None":
+    def _relearned(self) -> Relearned | None:
         from noctule.learning.live import Learner
 
         if not holds_results(self._folder):

@@ -27,7 +27,7 @@ class Plan(BaseModel, extra="forbid"):
     sites: list[SiteRow] | None = Field(default=None, min_length=1, max_length=MOST_ROWS)
 
     @classmethod
-    def load(cls, folder: Path) -> "Plan":
+    def load(cls, folder: Path) -> Plan:
         try:
             return cls.model_validate_json((folder / PLAN_NAME).read_bytes())
         except FileNotFoundError:
@@ -42,7 +42,7 @@ class Plan(BaseModel, extra="forbid"):
         with replacing(folder / PLAN_NAME) as partial:
             partial.write_text(self.model_dump_json(indent=2, exclude_defaults=True), "utf-8")
 
-    def without(self, done: "Plan") -> "Plan":
+    def without(self, done: Plan) -> Plan:
         """What is left once ``done`` is carried out: whatever was chosen while that ran."""
         left = {name: value for name, value in self if value != getattr(done, name)}
         cards = [card for card in self.cards if card not in done.cards]

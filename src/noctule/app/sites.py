@@ -32,7 +32,7 @@ class SiteRow(BaseModel, extra="forbid"):
     surveyor: Cell = ""
 
     @classmethod
-    def of(cls, row: Deployment) -> "SiteRow":
+    def of(cls, row: Deployment) -> SiteRow:
         offset_s = row.clock_offset.total_seconds()
         offset = f"{offset_s:.0f} s" if offset_s % 60 else f"{offset_s / 60:.0f} min"
         cells = {
@@ -53,7 +53,7 @@ class SiteRow(BaseModel, extra="forbid"):
         return cls(**{name: str(value) for name, value in cells.items() if value is not None})
 
     @classmethod
-    def suggested(cls, site: str, folder: str, nights: Iterable[date | None]) -> "SiteRow":
+    def suggested(cls, site: str, folder: str, nights: Iterable[date | None]) -> SiteRow:
         """A row from noon before a folder's first night to noon after its last."""
         noons = [datetime.combine(night, time(12)) for night in nights if night]
         start, end = (min(noons), max(noons) + timedelta(days=1)) if noons else (None, None)

@@ -28,7 +28,7 @@ class Place:
     @classmethod
     def of(
         cls, sound: object, position: Position | None = None, zone: tzinfo | str | None = None
-    ) -> "Place":
+    ) -> Place:
         """Combine what the user gave with the ``position`` and ``timestamp`` of ``sound``.
 
         ``sound`` is a recording, a result, or anything that lacks those attributes.

@@ -92,7 +92,7 @@ class Recording:
         with as_recording_error(self.path):
             return self.storage.read(self.file or self.path, start, stop)
 
-    def cached(self) -> "Recording":
+    def cached(self) -> Recording:
         """The same recording reading its file only once, if it is short and has no gaps."""
         if self.frames * self.channels > _SHORT_SAMPLES or self.stretches != ((0, self.frames),):
             return self

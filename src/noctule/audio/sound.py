@@ -26,7 +26,7 @@ class ArraySound:
     sample_rate_hz: int
 
     @classmethod
-    def of(cls, samples: ArrayLike, sample_rate_hz: int) -> "ArraySound":
+    def of(cls, samples: ArrayLike, sample_rate_hz: int) -> ArraySound:
         """Take samples shaped (frames,) or (frames, channels), of any number type."""
         array = np.asarray(samples)
         if array.ndim == 1:

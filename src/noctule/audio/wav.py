@@ -59,7 +59,7 @@ class Pcm:
         values *= 2.0**-31
         return values
 
-    def with_scale_found(self, source: Source, frames: int) -> "Pcm":
+    def with_scale_found(self, source: Source, frames: int) -> Pcm:
         """Set ``full_scale`` for a float file that holds 16-bit counts, as scripts often save."""
         counts = replace(self, full_scale=INT16_SCALE)
         for sixteenth in (8, *range(16)):  # The middle, unless the sound was padded with silence.

@@ -61,7 +61,7 @@ class _Filed(NamedTuple):
     run: int
 
     @classmethod
-    def of(cls, row: Sequence[Any]) -> "_Filed":
+    def of(cls, row: Sequence[Any]) -> _Filed:
         return cls(row[0], Stored.of(row).file, *row[-2:])
 
 

@@ -118,7 +118,7 @@ class Listing:
             last = page[-1][0]
             yield from (Task(unpack_path(path), *rest) for path, *rest in page)
 
-    def due(self) -> Generator[Task, None, None]:
+    def due(self) -> Generator[Task]:
         yield from self.tasks(_DUE)
 
     def due_in_disk_order(self) -> Iterator[Task]:

@@ -141,7 +141,7 @@ class Reconciler:
             return True
         try:
             return Path(path).stat().st_size != size
-        except (OSError, ValueError):
+        except OSError, ValueError:
             return True
 
     def _match_changed(self) -> None:

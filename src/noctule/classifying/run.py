@@ -53,7 +53,7 @@ class Classified:
     redecided: int = 0
     """How many of those classified needed no audio."""
 
-    def to_polars(self) -> "polars.DataFrame":
+    def to_polars(self) -> polars.DataFrame:
         """The rows of ``files.csv``."""
         return self.survey.to_polars()
 
@@ -242,7 +242,7 @@ class _Run:
         )
         done, failed = listing.files - listing.due_size()[0], 0
         self._progress("Classifying", done, listing.files)
-        batches: Generator[list[tuple[Task, Entry | Fault]], None, None]
+        batches: Generator[list[tuple[Task, Entry | Fault]]]
         batches = map_batches(job, tasks, workers=workers, scheduler=scheduler)
         with closing(due), closing(batches):
             for batch in batches:

@@ -69,7 +69,7 @@ class Options:
             pass_gap_s=float(gap_s),
         )
 
-    def choice(self, database: sqlite3.Connection | None, paths: Sequence[Path] = ()) -> "Choice":
+    def choice(self, database: sqlite3.Connection | None, paths: Sequence[Path] = ()) -> Choice:
         """The model and time expansion to use on ``paths``. New results have no ``database``."""
         saved = load_settings(database) if database else {}
         latest = next(iter(models.cards(database)), None) if database else None
@@ -140,7 +140,7 @@ class Choice:
     """The model was not given, so other species or another place may choose another."""
 
     @classmethod
-    def exactly(cls, model: Classifier, database: sqlite3.Connection) -> "Choice":
+    def exactly(cls, model: Classifier, database: sqlite3.Connection) -> Choice:
         """``model`` as it is. The other settings stay remembered, for any model given later."""
         saved = load_settings(database)
         species = saved_species(saved)

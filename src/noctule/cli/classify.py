@@ -104,7 +104,7 @@ def classify(
     finish(done.failures, f"See {out / 'failures.csv'}")
 
 
-def _show(done: "Classified", out: Path) -> None:
+def _show(done: Classified, out: Path) -> None:
     from noctule.results import pass_definition
     from noctule.taxonomy import BAT, parse_label
 

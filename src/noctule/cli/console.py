@@ -108,7 +108,7 @@ def _noctule(
 
 
 def finish(
-    failures: Sequence["RecordingError | Failure"], advice: str = "`noctule inspect` lists all."
+    failures: Sequence[RecordingError | Failure], advice: str = "`noctule inspect` lists all."
 ) -> None:
     """Name the first few files that failed, and exit with status 1 if there are any."""
     if not failures:

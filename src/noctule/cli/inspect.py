@@ -75,11 +75,11 @@ def _say(heading: str, *lines: str) -> None:
     typer.echo("\n  ".join(map(plain, (heading, *lines))) + "\n")
 
 
-def _coordinates(at: "Position") -> str:
+def _coordinates(at: Position) -> str:
     return f"{at.latitude:.5f}, {at.longitude:.5f}"
 
 
-def _details(inspected: "Inspected", positions: bool) -> Iterator[str]:
+def _details(inspected: Inspected, positions: bool) -> Iterator[str]:
     recording, placement = inspected.recording, inspected.placement
     rate = f"{recording.sample_rate_hz} Hz"
     if recording.time_expansion > 1:
@@ -109,7 +109,7 @@ def _details(inspected: "Inspected", positions: bool) -> Iterator[str]:
             yield f"{name}: {', '.join(values)}"
 
 
-def _show_tables(title: str, tables: Sequence["LabelTable"]) -> None:
+def _show_tables(title: str, tables: Sequence[LabelTable]) -> None:
     from noctule.classifying.inspection import meaning
 
     entries = [entry for table in tables for entry in table.entries]
@@ -131,7 +131,7 @@ def _show_tables(title: str, tables: Sequence["LabelTable"]) -> None:
     _say(title, *lines)
 
 
-def _show_totals(found: "Inspection", positions: bool) -> None:
+def _show_totals(found: Inspection, positions: bool) -> None:
     sites = found.nights
     nights = {night for counts in sites.values() for night in counts if night}
     _say(
@@ -165,7 +165,7 @@ def _show_totals(found: "Inspection", positions: bool) -> None:
         )
 
 
-def _show_problems(problems: Sequence["Problem"], each: bool) -> None:
+def _show_problems(problems: Sequence[Problem], each: bool) -> None:
     if not problems:
         _say("No problems found.")
     for problem in problems:

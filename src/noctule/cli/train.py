@@ -94,7 +94,7 @@ def train(
     finish(trained.failures)
 
 
-def _show_scores(trained: "Trained", *, for_study: bool) -> None:
+def _show_scores(trained: Trained, *, for_study: bool) -> None:
     """Whoever asks for the paper's recipe or for a method gets the paper's measures too."""
     scored = [each for each in trained.candidates if each.recordings.known]
     if not scored:

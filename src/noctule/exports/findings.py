@@ -141,8 +141,8 @@ def _typical_call(calls: NDArray[Any]) -> TypicalCall | None:
     return TypicalCall(
         len(own),
         _mean(own["characteristic_khz"].tolist()),
-        _mean(list(map(max, starts, ends))),
-        _mean(list(map(min, starts, ends))),
+        _mean(list(map(max, starts, ends, strict=True))),
+        _mean(list(map(min, starts, ends, strict=True))),
         _mean(own["duration_ms"].tolist()),
         _mean(own["interval_ms"].tolist()),
     )

@@ -34,7 +34,7 @@ class Archive(NamedTuple):
     """Of ``RHYTHM``"""
 
     @classmethod
-    def of(cls, start: Start, evidence: Iterable[tuple[int, bytes]]) -> "Archive":
+    def of(cls, start: Start, evidence: Iterable[tuple[int, bytes]]) -> Archive:
         """Project numbered recordings as they come, which leaves some 300 bytes of each."""
         parts, rest = list[Archive](), iter(evidence)
         while (some := dict(islice(rest, _RECORDINGS_AT_ONCE))) or not parts:
@@ -44,22 +44,22 @@ class Archive(NamedTuple):
         return cls.joined(parts)
 
     @classmethod
-    def joined(cls, parts: Sequence["Archive"]) -> "Archive":
+    def joined(cls, parts: Sequence[Archive]) -> Archive:
         points, *others = zip(*parts, strict=True)
         columns = map(np.concatenate, zip(*points, strict=True))
         return cls(Points(*columns), *map(np.concatenate, others))
 
-    def take(self, rows: NDArray[np.bool_] | NDArray[np.intp] | slice) -> "Archive":
+    def take(self, rows: NDArray[np.bool_] | NDArray[np.intp] | slice) -> Archive:
         return Archive(self.points.take(rows), self.recording[rows], self.rhythm[rows])
 
-    def in_order(self) -> "Archive":
+    def in_order(self) -> Archive:
         """By recording, with each one's clusters in the order that they had."""
         return self.take(np.argsort(self.recording, kind="stable"))
 
     def keys_of(self, recordings: Sequence[int]) -> NDArray[np.int64]:
         return self.points.key[np.isin(self.recording, recordings)]
 
-    def heaviest(self) -> "Archive":
+    def heaviest(self) -> Archive:
         """One cluster for each recording that has any."""
         return self.take(np.diff(self.recording, prepend=-1) != 0)
 

@@ -43,7 +43,7 @@ class Task:
     archive: Archive
 
     @classmethod
-    def of(cls, name: str, start: Start, data: Dataset, region: str | None = None) -> "Task":
+    def of(cls, name: str, start: Start, data: Dataset, region: str | None = None) -> Task:
         items = [each.item for each in data.labelled]
         bats = {label.taxon for item in items for label in item.labels if label.taxon.members}
         if len(bats) > MAX_SPECIES:

@@ -34,7 +34,7 @@ class Start:
     """The measurements of any species that it knows by simulation."""
 
     @classmethod
-    def of(cls, model: Model, *, from_scratch: bool = False) -> "Start":
+    def of(cls, model: Model, *, from_scratch: bool = False) -> Start:
         """``model`` must pass `takes_head`. From scratch, only its network is used."""
         head, table = model.file.head, model.card.call_table
         if (prior := model.file.prior) is None:
@@ -49,7 +49,7 @@ class Start:
         may_inherit = model.card.head.may_inherit
         return cls(model, model.encoder, prior, head.inherits, may_inherit, examples, table)
 
-    def inheriting(self, inherits: bool) -> "Start":
+    def inheriting(self, inherits: bool) -> Start:
         """With or without the network's species. A change drops the pseudo-labels."""
         if inherits == self.inherits:
             return self
@@ -58,7 +58,7 @@ class Start:
         examples = {name: rows for name, rows in labels.items() if len(rows)}
         return replace(self, inherits=inherits, examples=examples, call_table=table)
 
-    def without(self, labels: NDArray[np.int64], archive: NDArray[np.int64]) -> "Start":
+    def without(self, labels: NDArray[np.int64], archive: NDArray[np.int64]) -> Start:
         """Forget the labels and the archives with these keys, so that none is counted twice."""
 
         def kept(rows: Rows) -> Rows:

@@ -44,7 +44,7 @@ FrontEnd = Annotated[PulseFrontEnd | WindowFrontEnd, Field(discriminator="kind")
 class HeadCard(BaseModel, frozen=True):
     """What a head stands on."""
 
-    encoder: "Card"
+    encoder: Card
     """The network's own card."""
     encoder_species: tuple[str, ...]
     """Those to which the network was narrowed."""
@@ -82,7 +82,7 @@ class Card(BaseModel, frozen=True):
         """As its format has it, so that a model's digest outlasts releases."""
         return self.model_dump_json(exclude=_ABSENT.get(self.format_version))
 
-    def renamed(self, names: Mapping[str, str]) -> "Card":
+    def renamed(self, names: Mapping[str, str]) -> Card:
         """A copy in which each class in ``names`` has the name given there."""
         by_class = {
             field: {names.get(name, name): value for name, value in getattr(self, field).items()}
@@ -139,7 +139,7 @@ class ModelFile:
             partial.write_bytes(self.to_bytes())
 
     @classmethod
-    def from_bytes(cls, packed: bytes, name: object = "The stored model") -> "ModelFile":
+    def from_bytes(cls, packed: bytes, name: object = "The stored model") -> ModelFile:
         """``name`` is what an error calls it."""
         try:
             with zipfile.ZipFile(io.BytesIO(packed)) as archive:

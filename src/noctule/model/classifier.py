@@ -88,7 +88,7 @@ class Model:
         return self._digest(self.card.to_json(), repr(self.species), str(self.precision or ""))
 
     @cached_property
-    def encoder(self) -> "Model":
+    def encoder(self) -> Model:
         """The model without its head, which is itself if it has none."""
         if (head := self.card.head) is None:
             return self
@@ -117,7 +117,7 @@ class Model:
             "unknown bat."
         )
 
-    def narrowed(self, species: str | Sequence[str]) -> "Model":
+    def narrowed(self, species: str | Sequence[str]) -> Model:
         """Keep to the local fauna: names, or the name of a shipped list."""
         wanted = {species_key(name) for name in species_list(species)}
         twins = stand_ins(self.species, list(wanted))
@@ -264,7 +264,7 @@ def _some(names: Sequence[str]) -> str:
 
 
 def load_model(
-    path: "str | Path | Model | None" = None,
+    path: str | Path | Model | None = None,
     species: str | Sequence[str] | None = None,
     precision: float | None = None,
     *,

@@ -63,7 +63,7 @@ class Evidence:
         return b"".join([header, *(array.tobytes() for array in arrays)])
 
     @classmethod
-    def from_bytes(cls, packed: bytes) -> "Evidence":
+    def from_bytes(cls, packed: bytes) -> Evidence:
         rate_hz, calls, sequences, clusters, taxa, width, p_bat = _HEADER.unpack_from(packed)
         dtypes: list[Any] = [cluster_dtype(taxa, width), "<f4", "<f4", CALL, _MEMBER, SEQUENCE]
         arrays, at = [], _HEADER.size

@@ -157,7 +157,7 @@ class Head:
         return packed.getvalue()
 
     @classmethod
-    def from_bytes(cls, packed: bytes, settings: HeadSettings) -> "Head":
+    def from_bytes(cls, packed: bytes, settings: HeadSettings) -> Head:
         with np.load(io.BytesIO(packed), allow_pickle=False) as arrays:
             centres = Gaussians(*(arrays[f"centre_{name}"] for name in _CENTRES))
             own = {name: arrays[name] for name in _ARRAYS}

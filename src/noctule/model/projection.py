@@ -36,7 +36,7 @@ class Points(NamedTuple):
     key: NDArray[np.int64]
     """Equal for the same cluster of the same sound."""
 
-    def take(self, rows: NDArray[Any] | slice) -> "Points":
+    def take(self, rows: NDArray[Any] | slice) -> Points:
         return Points._make(column[rows] for column in self)
 
 
@@ -132,12 +132,12 @@ class Prior:
         return packed.getvalue()
 
     @classmethod
-    def from_bytes(cls, packed: bytes) -> "Prior":
+    def from_bytes(cls, packed: bytes) -> Prior:
         with np.load(io.BytesIO(packed), allow_pickle=False) as arrays:
             return cls.from_arrays(arrays)
 
     @classmethod
-    def from_arrays(cls, arrays: Any) -> "Prior":
+    def from_arrays(cls, arrays: Any) -> Prior:
         return cls(
             tuple(arrays[name] for name in sorted(arrays) if name.startswith("layer_")),
             volume_exponent=float(arrays["volume_exponent"]),

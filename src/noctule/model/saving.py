@@ -29,5 +29,5 @@ def _is_model(path: Path) -> bool:
         with zipfile.ZipFile(path) as archive:
             # A results database holds a copy of its model, which zipfile finds too.
             return archive.getinfo("card.json").header_offset == 0
-    except (zipfile.BadZipFile, KeyError):
+    except zipfile.BadZipFile, KeyError:
         return False

@@ -84,7 +84,7 @@ class Thresholds(BaseModel, frozen=True, validate_by_name=True, serialize_by_ali
     familiar_at: float = -1.0
     """The cosine to a species' prototype below which a sound is unfamiliar."""
 
-    def at_precision(self, precision: float) -> "Thresholds":
+    def at_precision(self, precision: float) -> Thresholds:
         """Scale the risk that a name may carry in step with the share of wrong names allowed."""
         risk = (1 - self.name_at) * (1 - precision) / (1 - DEFAULT_PRECISION)
         return self.model_copy(update={"name_at": round(max(1 - risk, 0.5), 6)})

@@ -36,7 +36,7 @@ def map_batches[Item, Outcome](
     *,
     workers: int | None = None,
     scheduler: str | None = None,
-) -> Generator[list[tuple[Item, Outcome | Fault]], None, None]:
+) -> Generator[list[tuple[Item, Outcome | Fault]]]:
     """Apply ``function`` to each item, and yield the pairs in batches of a fraction of a second.
 
     The function may be a generator of `Steps`, of which the first should be quick.

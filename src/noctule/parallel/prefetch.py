@@ -29,7 +29,7 @@ class File(Protocol):
     def size(self) -> int: ...
 
 
-def read_ahead[Item: File](files: Iterable[Item]) -> Generator[Item, None, None]:
+def read_ahead[Item: File](files: Iterable[Item]) -> Generator[Item]:
     """Yield the files in order, each once it has been read. Errors are left for the workers."""
     closed, ahead = Event(), deque[Future[list[Item]]]()
     with ThreadPoolExecutor(_GROUP_FILES) as openers, ThreadPoolExecutor(1) as reader:

@@ -88,7 +88,7 @@ class Processes:
             worker = busy[wait(list(busy))[0]]  # type: ignore[index]
             try:
                 message = worker.pipe.recv()
-            except (EOFError, OSError):
+            except EOFError, OSError:
                 if lost := self._replace(worker):
                     return lost, None
                 continue
@@ -141,7 +141,7 @@ def _serve(pipe: Connection) -> None:
             pipe.send(run_batch(function, inbox.get()))
 
 
-def _listen(pipe: Connection, inbox: "queue.SimpleQueue[Any]") -> None:
+def _listen(pipe: Connection, inbox: queue.SimpleQueue[Any]) -> None:
     """Take in messages while the work goes on, and end the process the moment its parent goes."""
     try:
         with suppress(EOFError, OSError):

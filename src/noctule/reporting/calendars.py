@@ -53,7 +53,7 @@ class Calendar:
     nights: Sequence[date]
 
     @classmethod
-    def of(cls, rows: Sequence[Row]) -> "Calendar":
+    def of(cls, rows: Sequence[Row]) -> Calendar:
         return cls(rows, sorted({night for row in rows for night in row.cells}))
 
     @property
@@ -76,7 +76,7 @@ class Calendar:
     def months(self) -> list[list[date]]:
         return [list(nights) for _, nights in groupby(self.nights, lambda n: (n.year, n.month))]
 
-    def blocks(self, most: int) -> Iterator["Calendar"]:
+    def blocks(self, most: int) -> Iterator[Calendar]:
         """Parts of at most so many nights, which split no run of nights that would fit."""
         blocks: list[list[date]] = [[]]
         for _, numbered in groupby(enumerate(self.nights), lambda e: e[1].toordinal() - e[0]):

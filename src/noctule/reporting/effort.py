@@ -45,7 +45,7 @@ class _Night(NamedTuple):
     hours: float | None = None
     hours_from: str | None = None
 
-    def plus(self, other: "_Night") -> "_Night":
+    def plus(self, other: _Night) -> _Night:
         """Two detectors at one site. Their hours add up, if both are known."""
         best, rest = sorted((self, other), key=lambda night: _ORDER[night.effort])
         if rest.effort in _NO_HOURS:

@@ -34,7 +34,7 @@ class Map:
     height: int
 
     @classmethod
-    def around(cls, points: Points, height: int) -> "Map":
+    def around(cls, points: Points, height: int) -> Map:
         offsets = _wrapped(points - points[0])
         centre = points[0] + (offsets.min(axis=0) + offsets.max(axis=0)) / 2
         north_m, east_m = np.ptp(offsets, axis=0) * _metres(centre)

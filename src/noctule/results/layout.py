@@ -27,13 +27,13 @@ class DeploymentsTable:
     rows: tuple[Deployment, ...]
 
     @classmethod
-    def read(cls, path: Path) -> "DeploymentsTable":
+    def read(cls, path: Path) -> DeploymentsTable:
         rows = read_deployments(path)
         return cls(path.suffix, path.read_bytes(), rows)
 
     @staticmethod
     @lru_cache(maxsize=1)
-    def restore(suffix: str, content: bytes) -> "DeploymentsTable":
+    def restore(suffix: str, content: bytes) -> DeploymentsTable:
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, f"deployments{suffix}")
             path.write_bytes(content)
@@ -56,7 +56,7 @@ class Layout:
         if not self.namings:  # Format 1 kept none.
             object.__setattr__(self, "namings", name_roots(self.roots, {}, look=False))
 
-    def with_roots(self, roots: Iterable[str]) -> "Layout":
+    def with_roots(self, roots: Iterable[str]) -> Layout:
         """The layout for these roots, in which those that it had keep their names and sites."""
         roots = outermost(roots)
         kept = {
@@ -67,7 +67,7 @@ class Layout:
         settled = {root: self.namings[root] for root in self.roots}
         return replace(self, roots=roots, namings=kept | name_roots(roots, settled))
 
-    def with_root_moved(self, old: str, new: str) -> "Layout":
+    def with_root_moved(self, old: str, new: str) -> Layout:
         """The layout once a root has another path."""
         moved = {
             Path(new, Path(folder).relative_to(old)).as_posix(): naming
@@ -145,7 +145,7 @@ class Layout:
         )
 
     @classmethod
-    def load(cls, database: sqlite3.Connection) -> "Layout":
+    def load(cls, database: sqlite3.Connection) -> Layout:
         saved = load_settings(database)
         if "roots" not in saved:
             return cls()

@@ -29,7 +29,7 @@ def cards(database: sqlite3.Connection, where: str = "1") -> list[ModelCard]:
     ]
 
 
-def save(database: sqlite3.Connection, card: ModelCard, model: "Model | None" = None) -> None:
+def save(database: sqlite3.Connection, card: ModelCard, model: Model | None = None) -> None:
     """Within a transaction, make this the latest model. With ``model``, keep its file too."""
     file = species = None
     if model is not None:
@@ -48,7 +48,7 @@ def save(database: sqlite3.Connection, card: ModelCard, model: "Model | None" = 
     )
 
 
-def load(database: sqlite3.Connection, card: ModelCard) -> "Model":
+def load(database: sqlite3.Connection, card: ModelCard) -> Model:
     """The model that a card describes, with the species and precision that it had."""
     from noctule.model.card import ModelFile
     from noctule.model.classifier import Model, load_model

@@ -72,7 +72,7 @@ def reviewed_labels(
     inherited = np.array([taxa[index].name for index in heirs(taxa, presences)], object)
     labels = inherited[calls["presence"]]
     if named:
-        labels[:] = list(map(dict(named).get, call_keys(calls), labels))
+        labels[:] = list(map(dict(named).get, call_keys(calls), labels, strict=True))
     return labels
 
 

@@ -58,7 +58,7 @@ class FileRow(NamedTuple):
         modified_ns: int,
         fingerprint: str,
         asked_expansion: float | None,
-    ) -> "FileRow":
+    ) -> FileRow:
         return cls(
             pack_path(recording.path),
             size,
@@ -92,7 +92,7 @@ class FileRow(NamedTuple):
         """Whether it tells more than a name does: a detector, or a time with its UTC offset."""
         return bool(self.device or (self.timestamp and self.timestamp[-6] in "+-"))
 
-    def completed_by(self, earlier: "FileRow") -> "FileRow":
+    def completed_by(self, earlier: FileRow) -> FileRow:
         """This row, with any metadata that an earlier file of the same sound had and it lacks.
 
         Converting to FLAC often strips the metadata, and leaves at most a time in the name.
@@ -103,7 +103,7 @@ class FileRow(NamedTuple):
         timestamp = (was_fuller and earlier.timestamp) or self.timestamp
         return filled._replace(timestamp=timestamp, asked_expansion=self.asked_expansion)
 
-    def continuing(self, earlier: "FileRow") -> "FileRow":
+    def continuing(self, earlier: FileRow) -> FileRow:
         """`completed_by`, and with the time expansion under which ``earlier`` was answered."""
         return self.completed_by(earlier)._replace(
             asked_expansion=earlier.asked_expansion,
@@ -143,7 +143,7 @@ class PlaceRow(NamedTuple):
     longitude: float | None
 
     @classmethod
-    def of(cls, recording: Recording, layout: Layout, origin: Origin | None = None) -> "PlaceRow":
+    def of(cls, recording: Recording, layout: Layout, origin: Origin | None = None) -> PlaceRow:
         """``origin`` is None for a recording that is new to the store."""
         path = recording.path.as_posix()
         origin = origin or layout.origin_of(path)
@@ -171,7 +171,7 @@ class Stored(NamedTuple):
     file: FileRow
 
     @classmethod
-    def of(cls, row: Sequence[Any]) -> "Stored":
+    def of(cls, row: Sequence[Any]) -> Stored:
         """From a row that starts with the columns `STORED`."""
         file = FileRow(*row[3 : 3 + len(FileRow._fields)])
         return cls(row[0], Origin(unpack_path(row[1]), row[2]), file)
@@ -215,7 +215,7 @@ class Answer(NamedTuple):
         pass_gap_s: float,
         outside_region: bool = False,
         warnings: str = "",
-    ) -> "Answer":
+    ) -> Answer:
         """``warnings`` are about the file, and follow the model's note."""
         calls = found.calls
         kinds = calls["kind"].tobytes()

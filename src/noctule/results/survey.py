@@ -87,7 +87,7 @@ class Survey:
             raise NoctuleError(f"{self.folder}: holds no results yet. Run `noctule classify`.")
         return cards[0]
 
-    def load_model(self, digest: str | None = None) -> "Model":
+    def load_model(self, digest: str | None = None) -> Model:
         """The model of the latest run, or an earlier one, with its species and precision."""
         wanted = digest or self.model().digest
         with connect(self.folder) as database:
@@ -162,7 +162,7 @@ class Survey:
         with connect(self.folder) as database:
             return queries.counts(database, selection)
 
-    def to_polars(self) -> "polars.DataFrame":
+    def to_polars(self) -> polars.DataFrame:
         """The rows of ``files.csv``, with reviews as they stand now."""
         return files_frame(self.folder)
 

@@ -171,7 +171,7 @@ def call_rows(survey: Source) -> Iterator[tuple[object, ...]]:
             yield (result.file, label, kinds[kind], channel + 1, *measured)
 
 
-def files_frame(folder: Path) -> "polars.DataFrame":
+def files_frame(folder: Path) -> polars.DataFrame:
     """The rows of ``files.csv`` as a data frame."""
     import polars
 

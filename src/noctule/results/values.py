@@ -28,7 +28,7 @@ def carried(path: str, saved_in: bytes | None, folder: Path) -> Path | None:
     try:
         now = Path(os.path.normpath(folder / os.path.relpath(path, unpack_path(saved_in))))
         return now if now != Path(path) and now.exists() else None
-    except (OSError, ValueError):  # On Windows, the two may have been on different drives.
+    except OSError, ValueError:  # On Windows, the two may have been on different drives.
         return None
 
 

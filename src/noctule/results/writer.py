@@ -44,7 +44,7 @@ _SAVE_ANSWER = [
 
 
 @contextmanager
-def writing(folder: Path) -> Iterator["Writer"]:
+def writing(folder: Path) -> Iterator[Writer]:
     """Become the folder's one writer."""
     if folder.is_file():
         raise NoctuleError(f"{folder} is a file. Give a folder for the results, old or new.")

@@ -38,7 +38,7 @@ class Site:
     """The time in which it would fall by 8.7 dB if the air took nothing."""
 
     @classmethod
-    def draw(cls, rng: Generator) -> "Site":
+    def draw(cls, rng: Generator) -> Site:
         reflections = []
         for _ in range(rng.choice([0, 0, 0, 0, 1, 1, 2])):  # near surfaces carve notches in calls
             reflections.append((np.exp(rng.uniform(-10.3, -6.5)), rng.uniform(0.1, 0.8)))

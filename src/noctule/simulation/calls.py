@@ -53,7 +53,7 @@ class Voice:
     bluntness: float
 
     @classmethod
-    def draw(cls, rng: Generator, variation: float = 1) -> "Voice":
+    def draw(cls, rng: Generator, variation: float = 1) -> Voice:
         z = variation * rng.standard_normal(10).clip(-2.6, 2.6)
         return cls(
             pitch=z[0],

@@ -41,7 +41,7 @@ class Recorder:
     """An overload flips the sample's sign, which draws a line through the whole spectrum."""
 
     @classmethod
-    def draw(cls, rng: Generator, sample_rate_hz: int | None = None) -> "Recorder":
+    def draw(cls, rng: Generator, sample_rate_hz: int | None = None) -> Recorder:
         shares = np.array(list(_RATES_HZ.values())) / sum(_RATES_HZ.values())
         rate = sample_rate_hz or int(rng.choice(list(_RATES_HZ), p=shares))
         khz = GRID_HZ / 1000 + 0.1

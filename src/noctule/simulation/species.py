@@ -43,7 +43,7 @@ class Trend:
         extreme = self.open if clutter < 0.5 else self.clutter
         return self.typical + (extreme - self.typical) * abs(2 * clutter - 1)
 
-    def scaled(self, factor: float) -> "Trend":
+    def scaled(self, factor: float) -> Trend:
         return Trend(self.open * factor, self.typical * factor, self.clutter * factor)
 
 

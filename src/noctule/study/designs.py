@@ -45,11 +45,11 @@ class Row:
     budget: int = 1
     """Its updates, as a multiple of the study's."""
 
-    def changed(self, **changes: Any) -> "Row":
+    def changed(self, **changes: Any) -> Row:
         """This row with other settings in its recipe."""
         return replace(self, recipe=self.recipe.changed(**changes))
 
-    def given(self, updates: int) -> "Row":
+    def given(self, updates: int) -> Row:
         """This row in a study of so many updates."""
         return self.changed(updates=self.budget * updates)
 

@@ -16,7 +16,7 @@ class Gaps:
     closed_s: list[float]
 
     @classmethod
-    def of(cls, recording: Recording) -> "Gaps | None":
+    def of(cls, recording: Recording) -> Gaps | None:
         if not isinstance(file := recording.storage, Triggered):
             return None
         restored, closed = [0], [0]

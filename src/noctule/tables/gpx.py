@@ -35,7 +35,7 @@ class Track:
         steps_s = np.diff(self.times_s)
         return float(steps_s[steps_s <= LONGEST_GAP_S].sum() / 3600)
 
-    def between(self, start_s: float, end_s: float) -> "Track":
+    def between(self, start_s: float, end_s: float) -> Track:
         kept = (self.times_s >= start_s) & (self.times_s <= end_s)
         return Track(self.times_s[kept], self.latitudes[kept], self.longitudes[kept])
 

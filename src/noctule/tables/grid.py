@@ -39,7 +39,7 @@ def _letter(column: int, row: int) -> str:
 
 
 @cache
-def _transformer(grid: int) -> "Transformer":
+def _transformer(grid: int) -> Transformer:
     from pyproj import Transformer
 
     return Transformer.from_crs(4326, grid)

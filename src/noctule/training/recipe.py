@@ -69,11 +69,11 @@ class Recipe(BaseModel, frozen=True, extra="forbid", strict=True, allow_inf_nan=
             return FRONT_END
         return PulseFrontEnd(low_hz=self.low_hz, high_hz=self.high_hz)
 
-    def changed(self, **changes: Any) -> "Recipe":
+    def changed(self, **changes: Any) -> Recipe:
         return _checked("The recipe", self.model_dump() | changes)
 
 
-def load_recipe(source: "str | Path | Recipe") -> Recipe:
+def load_recipe(source: str | Path | Recipe) -> Recipe:
     """A shipped recipe by name, or a TOML file of changes to the one that ``based_on`` names."""
     if isinstance(source, Recipe):
         return source

@@ -78,7 +78,7 @@ def next_batch(
     queue: QueueName,
     filters: Filters,
     seen: Sequence[int],
-    learned: "Relearned | None" = None,
+    learned: Relearned | None = None,
 ) -> Batch:
     """The recordings to offer after those that the page has ``seen``, decided or not."""
     if queue == "next":
@@ -101,7 +101,7 @@ def _first_unseen(order: Iterable[int], seen: Sequence[int], size: int = 2 * PAG
 
 
 def _label_next(
-    survey: Survey, filters: Filters, seen: Sequence[int], learned: "Relearned | None"
+    survey: Survey, filters: Filters, seen: Sequence[int], learned: Relearned | None
 ) -> Batch:
     passed = set(seen)
     rows = survey.columns(
@@ -139,7 +139,7 @@ def _as_stored(survey: Survey, recordings: Sequence[int]) -> tuple[Floats, Float
     return survey.scores(recordings), survey.embeddings(recordings), np.ones(len(recordings), "f4")
 
 
-def _as_learned(learned: "Relearned", recordings: Sequence[int]) -> tuple[Floats, Floats, Floats]:
+def _as_learned(learned: Relearned, recordings: Sequence[int]) -> tuple[Floats, Floats, Floats]:
     """The head's scores, embeddings and variances. One with no calls to learn from gets zeros."""
     rows = np.searchsorted(learned.ids, recordings).clip(max=len(learned.ids) - 1)
     is_there = (learned.ids[rows] == recordings)[:, None]

@@ -31,7 +31,7 @@ class PrefetchedQueues:
         queue: QueueName,
         filters: Filters,
         seen: Sequence[int],
-        learned: "Relearned | None",
+        learned: Relearned | None,
     ) -> Batch:
         """The prefetched batch if the first request is for it, and a fresh one otherwise."""
         prefetched, self._prefetched = self._prefetched, None

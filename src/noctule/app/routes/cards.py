@@ -97,7 +97,7 @@ def stop(project: OpenProject, name: str) -> None:
 def login_name() -> str:
     try:
         return getpass.getuser()
-    except (OSError, KeyError, ImportError):
+    except OSError, KeyError, ImportError:
         return "reviewer"
 
 

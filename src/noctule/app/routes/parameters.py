@@ -20,7 +20,7 @@ async def _project(request: Request, key: str) -> Project:
     return request.app.state.workspace.find(key)
 
 
-def _survey(project: "OpenProject") -> Survey:
+def _survey(project: OpenProject) -> Survey:
     return project.survey
 
 

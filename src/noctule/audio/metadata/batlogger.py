@@ -32,7 +32,7 @@ def _read_file(path: Path) -> Metadata | None:
         if b"BatRecord" not in contents.replace(b"\0", b""):
             return None
         root = ElementTree.fromstring(contents)
-    except (OSError, ElementTree.ParseError, ValueError, LookupError):
+    except OSError, ElementTree.ParseError, ValueError, LookupError:
         return Metadata(
             warnings=("The XML file beside it cannot be read. Copy that again from the card.",)
         )

@@ -21,17 +21,17 @@ class Gate(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
     """What the best onset of a block needs for any to pass: a bat makes more than one call."""
 
     @classmethod
-    def of(cls, weights: Floats) -> "Gate":
+    def of(cls, weights: Floats) -> Gate:
         return cls(weights=base64.b64encode(weights.astype("<f2").tobytes()).decode())
 
-    def at(self, least_score: float = _OPEN, least_best_score: float = _OPEN) -> "Gate":
+    def at(self, least_score: float = _OPEN, least_best_score: float = _OPEN) -> Gate:
         """The same perceptron with other thresholds. With none it stands open."""
         return Gate(
             weights=self.weights, least_score=least_score, least_best_score=least_best_score
         )
 
     @model_validator(mode="after")
-    def _check(self) -> "Gate":
+    def _check(self) -> Gate:
         if not all(np.isfinite(part).all() for part in _layers(self.weights)):
             raise ValueError("the gate's weights are not finite")
         return self

@@ -181,7 +181,7 @@ class PulseFrontEnd:
         """Stream the pulses of each channel, a few seconds at a time."""
         return (pulses for block in self.scan(sound) if (pulses := block.pulses()))
 
-    def scan(self, sound: Sound) -> Iterator["Block"]:
+    def scan(self, sound: Sound) -> Iterator[Block]:
         """Stream the onsets of each channel, a few seconds at a time, with no patch cut yet."""
         rate = sound.sample_rate_hz
         detector, cutter = _stages(self, rate, get_ident())

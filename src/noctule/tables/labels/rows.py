@@ -45,7 +45,7 @@ class Claims:
             self.groups[recording].append(entry.group)
         self.rows_automatic += bool(entry.auto and not taxa)
 
-    def noted(self) -> "Claims":
+    def noted(self) -> Claims:
         if self.rows_automatic:
             self.notes.append(f"{self.rows_automatic} automatic IDs were not taken as labels.")
         return self

@@ -71,7 +71,7 @@ def model_import(checkpoint: str | Path, out: str | Path) -> Model:
     try:
         theirs = torch.load(checkpoint, map_location="cpu", weights_only=True)
         network.load_state_dict({_our_name(name): value for name, value in theirs.items()})
-    except (pickle.UnpicklingError, RuntimeError, AttributeError, EOFError, LookupError, TypeError):
+    except pickle.UnpicklingError, RuntimeError, AttributeError, EOFError, LookupError, TypeError:
         raise NoctuleError(
             f"{checkpoint}: this is not the plain weights of BAT for 18 species. "
             "Give the authors' BigBAT.pth."

@@ -69,14 +69,14 @@ class Corpus:
     def has_pulses(self) -> bool:
         return self.row != WAVE_ROW
 
-    def __getitem__(self, chosen: NDArray[Any]) -> "Corpus":
+    def __getitem__(self, chosen: NDArray[Any]) -> Corpus:
         index, present, allowed = self.index[chosen], self.present[chosen], self.allowed[chosen]
         return replace(self, index=index, present=present, allowed=allowed)
 
-    def labelled(self, present: NDArray[np.bool_], allowed: NDArray[np.bool_]) -> "Corpus":
+    def labelled(self, present: NDArray[np.bool_], allowed: NDArray[np.bool_]) -> Corpus:
         return replace(self, present=present, allowed=allowed | present)
 
-    def cropped(self, max_rows: int) -> "Corpus":
+    def cropped(self, max_rows: int) -> Corpus:
         """Each sequence cut into runs of at most ``max_rows`` rows."""
         counts = -(-self.index["rows"] // max_rows)
         pieces = self[np.repeat(np.arange(len(self)), counts)]
