@@ -1,4 +1,4 @@
-"""The paper's three studies, beside its own figures: python benchmarks/study.py [PART]...
+"""The paper's three studies, beside its own figures: python benchmarks/study.py [--full] [PART]...
 
 docs/study.md lists the parts and their hours. Runs are kept in build/study, so a stopped study
 carries on; delete that folder after changing the code.
@@ -11,27 +11,28 @@ from common import ROOT, show
 from noctule import compare
 from noctule.study.designs import Row, Study
 from noctule.study.results import HEADINGS
+from noctule.training.methods import METHODS
 
 KEPT = ROOT / "build" / "study"
-SHARED = {"recordings": 6000, "updates": 1000, "max_updates": 16_000}
-AS_PUBLISHED = {"methods": ["pseudo-label"], "augment": False}
-ABLATION = {"methods": ["self-training"], "ablate": True, "fractions": [0.1]}
+QUICK = {"recordings": 6000, "updates": 600, "our_optimiser": True, "rate_factors": [1]}
+FULL = {"recordings": 6000, "updates": 1000, "max_updates": 16_000}
+"""The paper's own optimiser at four rates, with the budget doubled until every row settles."""
+
+ON_BAT = {"backbone": "bat", "methods": ["pseudo-label"], "mask_sequences": True, "augment": False}
+FIELD = {"study": "field", "methods": ["byol", "fixmatch", "pseudo-label", "self-training"]}
 PARTS = {
-    "central": {
-        "methods": ["pseudo-label", "self-training", "head"],
-        "our_optimiser": True,
-        "rate_factors": [1],
-        "updates": 800,
-        "max_updates": None,
-    },
-    "masked": {},
-    "sequences": {"mask_sequences": True},
-    "published": AS_PUBLISHED,
-    "bat": AS_PUBLISHED | {"backbone": "bat", "mask_sequences": True, "seeds": 1},
-    "field": {"study": "field", "fractions": [1, 0.1]},
+    "masked": {"methods": [*METHODS]},
+    "field": FIELD,
     "smoothing": {"study": "smoothing"},
-    "ablation": ABLATION,
-    "field-ablation": ABLATION | {"study": "field"},
+    "sequences": {"methods": ["pseudo-label"], "mask_sequences": True},
+    "bat": ON_BAT | {"seeds": 1},
+    "ablation": {"methods": ["self-training"], "ablate": True},
+    "head": {"methods": ["head"]},
+}
+QUICK_PARTS = {  # so few updates settle only on few labels
+    "field": {"fractions": [0.3]},
+    "smoothing": {"fractions": [0.1]},
+    "bat": {"recordings": 1000, "updates": 250, "rate_factors": [0.3]},
 }
 # Species macro-F1 in the paper's Table 2, Table 3 and Figure 2.
 PUBLISHED = {
@@ -62,14 +63,16 @@ PUBLISHED = {
 
 
 def published(study: Study, row: Row) -> float | str:
-    is_theirs = row.family.startswith("paper recipe")
-    key = (row.recipe.method, row.fraction) if is_theirs else row.family
-    return PUBLISHED[study].get(key, "")
+    if study == Study.SMOOTHING:
+        return "" if row.swapped else PUBLISHED[study][row.family]
+    key = (row.recipe.method, row.fraction if study == Study.MASKED else 1)
+    return PUBLISHED[study].get(key, "") if row.family.startswith("paper recipe") else ""
 
 
-def main(*parts: str) -> None:
-    for part in parts or PARTS:
-        done = compare(out=KEPT, **SHARED | PARTS[part])
+def main(*arguments: str) -> None:
+    for part in [each for each in arguments if each != "--full"] or PARTS:
+        size = FULL if "--full" in arguments else QUICK | QUICK_PARTS.get(part, {})
+        done = compare(out=KEPT, **size | PARTS[part])
         rows = [
             (*cells, result.rates, published(done.study, result.row))
             for cells, result in zip(done.table(), done.results, strict=True)
