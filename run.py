@@ -130,7 +130,8 @@ def check(arguments: list[str]) -> None:
     run(shutil.which("npm"), "run", "check")
     run(PYTHON, "-m", "mypy")
     run(TOOLS / "lint-imports")
-    run(TOOLS / "pytest", *arguments)
+    os.environ.setdefault("OMP_NUM_THREADS", "1")  # or the two processes' threads would contend
+    run(TOOLS / "pytest", "--numprocesses", "2", *arguments)
 
 
 def noctule(arguments: list[str]) -> int:
