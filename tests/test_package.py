@@ -1,3 +1,4 @@
+import inspect
 import subprocess
 import sys
 from graphlib import TopologicalSorter
@@ -24,3 +25,13 @@ def test_no_files_import_each_other_in_a_circle():
     imports = {name: graph.find_modules_directly_imported_by(name) for name in graph.modules}
     assert "noctule.errors" in imports["noctule.files"]
     TopologicalSorter(imports).prepare()  # A CycleError names the files.
+
+
+def test_every_public_signature_can_be_read():
+    """An annotation must be quoted if its type is imported only for type checking."""
+    public = [getattr(noctule, name) for name in noctule.__all__]
+    members = [member for each in filter(inspect.isclass, public) for member in vars(each).values()]
+    functions = [each for each in public + members if inspect.isfunction(each)]
+    assert {noctule.train, noctule.Survey.review} <= set(functions)
+    for function in functions:
+        inspect.signature(function)

@@ -53,7 +53,7 @@ class Classified:
     redecided: int = 0
     """How many of those classified needed no audio."""
 
-    def to_polars(self) -> polars.DataFrame:
+    def to_polars(self) -> "polars.DataFrame":  # noqa: UP037
         """The rows of ``files.csv``."""
         return self.survey.to_polars()
 

@@ -26,6 +26,7 @@ from noctule.results.records import (
     Selection,
     Settings,
 )
+from noctule.results.reviews import Seen
 from noctule.results.rows import stored_fingerprint
 from noctule.results.tables import files_frame, write_tables
 from noctule.results.values import carried
@@ -87,7 +88,7 @@ class Survey:
             raise NoctuleError(f"{self.folder}: holds no results yet. Run `noctule classify`.")
         return cards[0]
 
-    def load_model(self, digest: str | None = None) -> Model:
+    def load_model(self, digest: str | None = None) -> "Model":  # noqa: UP037
         """The model of the latest run, or an earlier one, with its species and precision."""
         wanted = digest or self.model().digest
         with connect(self.folder) as database:
@@ -162,7 +163,7 @@ class Survey:
         with connect(self.folder) as database:
             return queries.counts(database, selection)
 
-    def to_polars(self) -> polars.DataFrame:
+    def to_polars(self) -> "polars.DataFrame":  # noqa: UP037
         """The rows of ``files.csv``, with reviews as they stand now."""
         return files_frame(self.folder)
 
@@ -258,7 +259,7 @@ class Survey:
         note: str | Mapping[int, str] = "",
         calls: Mapping[str, str] | None = None,
         queue: str = "",
-        seen: reviews.Seen | None = None,
+        seen: Seen | None = None,
         seen_labels: Mapping[int, Sequence[str]] | None = None,
         update_tables: bool = True,
     ) -> int:
@@ -300,7 +301,7 @@ class Survey:
         decision: int | None = None,
         *,
         reviewer: str | None = None,
-        seen: reviews.Seen | None = None,
+        seen: Seen | None = None,
         update_tables: bool = True,
     ) -> list[int]:
         """Take back a decision, by default the latest (of one reviewer), and return its ids.

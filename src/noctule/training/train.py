@@ -40,7 +40,7 @@ def train(
     out: str | Path,
     labels: str | Path | None = None,
     unlabelled: str | Path | Sequence[str | Path] = (),
-    recipe: str | Path | Recipe | None = None,
+    recipe: "str | Path | Recipe | None" = None,  # noqa: UP037
     method: str | None = None,
     start: str | Path | Model | None = None,
     region: str | None = None,
